@@ -1,0 +1,1 @@
+"""Hold the speed and energy of TLS on an ESP32 to stored baselines."""

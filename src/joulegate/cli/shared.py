@@ -1,0 +1,52 @@
+"""What the commands that use a rig share: their options, and running the suite."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from joulegate.config.options import RIG_OPTIONS, Options
+from joulegate.config.project import Project, load_project
+from joulegate.records.detail import Detail, load_details
+from joulegate.records.run import RUN_FILE, Run, load_run
+
+
+def with_project(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the suite's rig options, and pass it the `project` that they make."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        options = Options(**{option.field: given.pop(option.field) for option in RIG_OPTIONS})
+        command(project=load_project(options), **given)
+
+    for option in reversed(RIG_OPTIONS):
+        run = click.option(  # type: ignore[assignment]
+            option.flag,
+            type=option.parse,
+            metavar=option.metavar,
+            multiple=option.repeats,
+            help=option.help,
+        )(run)
+    return run
+
+
+def record_suite(
+    project: Project, requests: int, pytest_args: Sequence[str] = ()
+) -> tuple[Run, dict[str, Detail]]:
+    """Take `requests` samples of each selected cell, and compare them with nothing.
+
+    A cell that was measured whole comes back as `no-baseline`; any other verdict is a fault.
+    """
+    with tempfile.TemporaryDirectory(prefix="joulegate-") as folder:
+        ours = ["--record", f"--requests={requests}", f"--results-dir={folder}"]
+        command = [sys.executable, "-m", "pytest", *ours, *project.options.as_arguments()]
+        status = subprocess.run([*command, *pytest_args], check=False).returncode
+        path = Path(folder, RUN_FILE)
+        if not path.exists():  # pytest has said why
+            raise click.exceptions.Exit(status or 1)
+        return load_run(path), load_details(path)

@@ -1,0 +1,1 @@
+"""What users set: joulegate.toml, sdkconfig files, keys and command-line options."""

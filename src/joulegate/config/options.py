@@ -1,0 +1,51 @@
+"""What the command line can choose, for pytest and `joulegate` alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Option(NamedTuple):
+    flag: str
+    metavar: str
+    help: str
+    parse: Callable[[str], object] = str
+    repeats: bool = False
+
+    @property
+    def field(self) -> str:
+        return self.flag.removeprefix("--").replace("-", "_")
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+RIG_OPTIONS = (
+    Option("--rig", "NAME", "The rig in joulegate.toml to use."),
+    Option("--sdkconfig-set", "CONFIG_X=n", "Set one option; may be repeated.", repeats=True),
+    Option("--mbedtls-src", "DIR", "Build with this Mbed TLS 3.6 tree.", _path),
+    Option("--firmware", "DIR", "Flash this ESP-IDF build folder, not a new build.", _path),
+    Option("--baseline", "FILE", "Use this baseline, not the rig's own.", _path),
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    rig: str | None = None
+    sdkconfig_set: Sequence[str] = ()
+    mbedtls_src: Path | None = None
+    firmware: Path | None = None
+    baseline: Path | None = None
+    tolerance: float | None = None
+    requests: int | None = None
+
+    def as_arguments(self) -> list[str]:
+        """The arguments that make pytest choose the same rig, firmware and baseline."""
+        arguments = []
+        for option in RIG_OPTIONS:
+            given = getattr(self, option.field)
+            values = given if option.repeats else [given] if given else []
+            arguments += [f"{option.flag}={value}" for value in values]
+        return arguments

@@ -1,0 +1,86 @@
+"""A project: joulegate.toml, with the command line's options laid over it."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from joulegate.config.base import UnknownName
+from joulegate.config.options import Options
+from joulegate.config.settings import RigSettings, Settings
+from joulegate.errors import UsageError, suggestion
+from joulegate.files import read_text
+
+SETTINGS_FILE = "joulegate.toml"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: Settings
+    options: Options = field(default_factory=Options)
+
+    @property
+    def rig_name(self) -> str:
+        return self.options.rig or self.settings.default_rig
+
+    @cached_property
+    def rig(self) -> RigSettings:
+        rigs = self.settings.rigs
+        if self.rig_name not in rigs:
+            hint = suggestion(self.rig_name, rigs)
+            raise UsageError(f"{SETTINGS_FILE} has no rig called {self.rig_name}{hint}")
+        return rigs[self.rig_name]
+
+    @property
+    def baseline_path(self) -> Path:
+        default = self.root / "tests" / "baselines" / f"{self.rig_name}.json"
+        return self.options.baseline or self.rig.baseline or default
+
+    @property
+    def sdkconfig_paths(self) -> list[Path]:
+        firmware = self.settings.firmware
+        return firmware.sdkconfig or [firmware.directory / "sdkconfig.defaults"]
+
+
+def load_project(options: Options | None = None, start: Path | None = None) -> Project:
+    """The project whose joulegate.toml is in `start` (the working folder) or above it."""
+    start = start or Path.cwd()
+    for root in (start, *start.parents):
+        path = root / SETTINGS_FILE
+        if path.exists():
+            return Project(root, parse_settings(read_text(path), path), options or Options())
+    raise UsageError(f"no {SETTINGS_FILE} in {start} or above it; `joulegate init` writes one")
+
+
+def parse_settings(text: str, path: Path) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(text), context={"root": path.parent})
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: {error}") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        names = [part for part in first["loc"] if isinstance(part, str)]
+        cause = first.get("ctx", {}).get("error")
+        if isinstance(cause, UnknownName):
+            names.append(cause.name)
+        message = (
+            str(cause)
+            if isinstance(cause, UnknownName)
+            else (f"{names[-1]}: {cause or first['msg']}")
+        )
+        raise UsageError(f"{path}:{_line_of(names, text)}: {message}") from error
+
+
+def _line_of(names: list[str], text: str) -> int:
+    """Follow a setting's path through the text, since tomllib keeps no positions."""
+    code = re.sub(r"(?m)(^|\s)#.*", r"\1", text)
+    position = 0
+    for name in names:
+        word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])", re.IGNORECASE)
+        if match := word.search(code, position):
+            position = match.start()
+    return code.count("\n", 0, position) + 1

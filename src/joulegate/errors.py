@@ -1,0 +1,51 @@
+"""The failures that users are told about in a sentence, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+from typing import ClassVar
+
+from joulegate.verdict import USAGE_EXIT_CODE, Verdict
+
+
+class JoulegateError(Exception):
+    """Its message names the cause and, where there is one, the mend."""
+
+    exit_code: ClassVar[int]
+
+
+class UsageError(JoulegateError):
+    """A bad option, setting or input file."""
+
+    exit_code = USAGE_EXIT_CODE
+
+
+class Fault(JoulegateError):
+    """Something that ended a measurement. `log` is what the device printed up to then."""
+
+    verdict: ClassVar[Verdict]
+
+    def __init__(self, message: str, log: str = "") -> None:
+        super().__init__(message)
+        self.log = log
+
+
+class Crash(Fault):
+    """The firmware panicked, hung or answered wrongly. Never retried."""
+
+    verdict = Verdict.CRASH
+    exit_code = verdict.exit_code
+
+
+class RigFault(Fault):
+    """The cable, meter, network or host failed. It says nothing about the firmware."""
+
+    verdict = Verdict.RIG_FAULT
+    exit_code = verdict.exit_code
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown `name`: the nearest known one, or a short list."""
+    by_lower = {each.lower(): each for each in known}
+    if close := difflib.get_close_matches(name.lower(), by_lower, n=1):
+        return f"; did you mean {by_lower[close[0]]}?"
+    return f"; choose from {', '.join(by_lower.values())}" if 0 < len(by_lower) <= 12 else ""

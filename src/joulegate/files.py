@@ -1,0 +1,46 @@
+"""Reading users' files, and writing ours so that a kill or a full disk loses nothing."""
+
+import os
+import uuid
+from pathlib import Path
+
+from joulegate.errors import UsageError
+
+KIB = 1024
+MIB = 1024 * KIB
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit_bytes + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+    if len(data) > limit_bytes:
+        raise UsageError(f"{path}: larger than the limit of {limit_bytes // KIB:,} KiB")
+    return data
+
+
+def read_text(path: Path, limit_bytes: int = MIB) -> str:
+    try:
+        return read_bytes(path, limit_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def write_atomically(path: Path, data: bytes | str) -> None:
+    """Replace `path` whole, or leave it as it was."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.write(data.encode() if isinstance(data, str) else data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from error

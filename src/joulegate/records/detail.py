@@ -1,0 +1,67 @@
+"""Profiles and current traces. They explain a verdict and never decide one.
+
+They are bulky, so they live in a compressed file beside their run or baseline.
+"""
+
+import gzip
+import zlib
+from pathlib import Path
+from typing import Literal
+
+from joulegate.errors import UsageError
+from joulegate.files import read_bytes, write_atomically
+from joulegate.records.base import RECORD_LIMIT_BYTES, Record, parse
+
+
+class Profile(Record):
+    """Where the cycles of a mean request went."""
+
+    steps: dict[str, float] = {}
+    """By handshake step, in order."""
+    functions: dict[str, float] = {}
+    """By function, without its callees. Empty on a rig that cannot count them."""
+    paths: dict[str, float] = {}
+    """By call path (`outer;inner`), without callees. The smallest are folded into their callers."""
+
+
+class Waveform(Record):
+    """The current through one request, at even intervals."""
+
+    duration_s: float
+    current_ma: list[float]
+    marks: dict[str, float] = {}
+    """When each handshake step began, in seconds."""
+
+
+class Detail(Record):
+    steady: Profile = Profile()
+    first: Profile | None = None
+    """The first request after a key is loaded."""
+    waveform: Waveform | None = None
+
+
+class Details(Record):
+    format: Literal[1] = 1
+    cells: dict[str, Detail] = {}
+    """By cell id."""
+
+
+def details_path(record_path: Path) -> Path:
+    return record_path.with_suffix(".details.json.gz")
+
+
+def load_details(record_path: Path) -> dict[str, Detail]:
+    """The details beside a run or a baseline; none if it has no such file."""
+    path = details_path(record_path)
+    if not path.exists():
+        return {}
+    try:
+        text = gzip.decompress(read_bytes(path, RECORD_LIMIT_BYTES)).decode()
+    except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
+        raise UsageError(f"{path}: damaged ({error}); restore or delete it") from error
+    return parse(text, path, Details).cells
+
+
+def save_details(record_path: Path, cells: dict[str, Detail]) -> None:
+    text = Details(cells=cells).model_dump_json()
+    write_atomically(details_path(record_path), gzip.compress(text.encode(), 5, mtime=0))

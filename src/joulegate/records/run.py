@@ -1,0 +1,83 @@
+"""The run record, `run.json`: all that the reports are drawn from."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from joulegate.files import write_atomically
+from joulegate.records.base import Record, load
+from joulegate.records.cell import Cell
+from joulegate.records.metrics import Samples
+from joulegate.records.setup import Setup, Source
+from joulegate.verdict import Verdict, worst
+
+RUN_FILE = "run.json"
+
+
+class Comparison(Record):
+    """One metric of one cell against its baseline. Changes are signed fractions of the baseline."""
+
+    metric: str
+    verdict: Verdict
+    now: float
+    baseline: float | None = None
+    change: float | None = None
+    interval: tuple[float, float] | None = None
+    tolerance: float | None = None
+    message: str = ""
+    """Why it is not a pass: both values and the limit, in a sentence."""
+
+
+class CellResult(Record):
+    cell: Cell
+    rig: str
+    verdict: Verdict
+    reason: str = ""
+    """Why it is not a pass, a line for each metric or fault."""
+    comparisons: list[Comparison] = []
+    cause: list[str] = []
+    """What differs from the baseline and where the change lies, a sentence each."""
+    samples: Samples = {}
+    log: str = ""
+    """The end of the device's output, after a fault."""
+    repeat: str = ""
+    """The command that measures this cell again."""
+
+
+class BaselineStamp(Record):
+    """Which baseline a run was held to, so that history can mark updates."""
+
+    commit: str
+    reason: str
+    updated: AwareDatetime
+
+
+class Run(Record):
+    format: Literal[1] = 1
+    started: AwareDatetime
+    elapsed_s: float
+    source: Source
+    setups: dict[str, Setup]
+    """By rig name. A rig that never came up has none; a merged run has several."""
+    baselines: dict[str, BaselineStamp] = {}
+    """By rig name."""
+    cells: list[CellResult]
+    """Every selected cell. One that was not measured is here too, and is not green."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst(result.verdict for result in self.cells)
+
+    @property
+    def modelled(self) -> bool:
+        return any(setup.modelled for setup in self.setups.values())
+
+
+def load_run(path: Path) -> Run:
+    """The run in a file, or in a results folder."""
+    return load(path / RUN_FILE if path.is_dir() else path, Run)
+
+
+def save_run(path: Path, run: Run) -> None:
+    write_atomically(path, run.model_dump_json() + "\n")

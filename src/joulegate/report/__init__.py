@@ -1,0 +1,1 @@
+"""Runs as people and other tools read them. Reports read records and touch no hardware."""

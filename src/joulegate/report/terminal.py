@@ -1,0 +1,108 @@
+"""The table that closes a run in the terminal."""
+
+from collections import defaultdict
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from joulegate.records.metrics import ENERGY, THROUGHPUT
+from joulegate.records.run import CellResult, Comparison, Run
+from joulegate.report import words
+from joulegate.verdict import Verdict
+
+_STYLES = {
+    Verdict.REGRESSION: "red",
+    Verdict.CRASH: "red",
+    Verdict.INCONCLUSIVE: "yellow",
+    Verdict.NO_BASELINE: "yellow",
+    Verdict.RIG_FAULT: "magenta",
+    Verdict.IMPROVED: "cyan",
+    Verdict.PASS: "green",
+}
+_REASONS_SHOWN = 5
+
+
+def print_run(run: Run, console: Console) -> None:
+    """Baseline, now and change for each cell, then why the run is not a pass, then its verdict."""
+
+    def say(text: str, style: str = "") -> None:
+        # Left to the terminal to wrap, so that a command can be copied whole.
+        console.print(Text(words.printable(text), style), soft_wrap=True)
+
+    for rig in words.rigs(run):
+        if results := [each for each in run.cells if each.rig == rig and each.comparisons]:
+            say(f"\nRig {words.rig_label(run, rig)}", "bold")
+            console.print(_table(results))
+
+    groups = words.by_reason(run.cells)
+    for first, *others in groups[:_REASONS_SHOWN]:
+        more = f" and {len(others):,} more" if others else ""
+        title = f"{words.SYMBOLS[first.verdict]} {first.verdict}: {first.cell.id}{more}"
+        say(f"\n{title}", _STYLES[first.verdict])
+        for line in first.reason.splitlines():
+            say(f"  {line}")
+    if hidden := sum(map(len, groups[_REASONS_SHOWN:])):
+        say(f"\n{words.count(hidden, 'more cell')} with other reasons: see the report")
+
+    if worst := next((each for each in words.worst_first(run.cells) if each.cause), None):
+        say(f"\nWhat changed in {worst.cell.id}", "bold")
+        for sentence in worst.cause:
+            say(f"  {sentence}")
+
+    note = " (modelled)" if run.modelled else ""
+    verdict = f"{words.SYMBOLS[run.verdict]} {run.verdict}: {words.tally(run)}{note}"
+    say(f"\n{verdict}", f"bold {_STYLES[run.verdict]}")
+
+
+def _table(results: list[CellResult]) -> Table:
+    table = Table(
+        Column("cell", overflow="fold"),
+        Column("metric", no_wrap=True),
+        *(Column(name, justify="right", no_wrap=True) for name in ("baseline", "now", "change")),
+        Column("", no_wrap=True),
+        box=None,
+        padding=(0, 1, 0, 0),
+        pad_edge=False,
+    )
+    by_workload = defaultdict(list)
+    for result in results:
+        by_workload[result.cell.workload].append(result)
+    for workload, group in by_workload.items():
+        if any(result.cell.params for result in group):
+            table.add_row(Text(words.printable(workload), "bold"))
+        for result in group:
+            rows = [_row(comparison) for comparison in _shown(result)]
+            if words.lacks_energy(result):
+                rows.append([ENERGY.title, "", words.NOT_MEASURED, "", ""])
+            name = result.cell.id.removeprefix(f"{workload}[").removesuffix("]")
+            table.add_row(
+                Text(f" {words.printable(name)}")
+                if result.cell.params
+                else Text(words.printable(name), "bold"),
+                *(Text("\n".join(column)) for column in zip(*rows, strict=True)),
+                style=None if result.verdict is Verdict.PASS else _STYLES[result.verdict],
+            )
+    return table
+
+
+def _shown(result: CellResult) -> list[Comparison]:
+    """The metrics that moved. If none did, the one or two that say most about the cell."""
+    if moved := words.moved(result):
+        return moved
+    by_name = {comparison.metric: comparison for comparison in result.comparisons}
+    if THROUGHPUT.name in by_name:
+        return [by_name[each.name] for each in (THROUGHPUT, ENERGY) if each.name in by_name]
+    return result.comparisons if len(by_name) <= 2 else result.comparisons[:1]
+
+
+def _row(comparison: Comparison) -> list[str]:
+    now = words.amount(comparison.metric, comparison.now)
+    baseline = words.amount(comparison.metric, comparison.baseline)
+    return [
+        words.printable(words.metric(comparison.metric).title),
+        baseline.removesuffix(f" {now.rpartition(' ')[2]}") or "none",
+        now,
+        words.percent(comparison.change),
+        words.SYMBOLS[comparison.verdict],
+    ]

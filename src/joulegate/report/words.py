@@ -1,0 +1,157 @@
+"""What every report says about a run, whatever it is written in."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from joulegate.config.battery import Battery
+from joulegate.records.metrics import ENERGY, METRICS, THROUGHPUT, Metric
+from joulegate.records.run import CellResult, Comparison, Run
+from joulegate.verdict import Verdict
+
+NOT_MEASURED = "not measured"
+
+# A shape beside each colour, for readers who cannot tell the colours apart.
+SYMBOLS = {
+    Verdict.REGRESSION: "✗",
+    Verdict.CRASH: "‼",
+    Verdict.INCONCLUSIVE: "?",
+    Verdict.NO_BASELINE: "○",
+    Verdict.RIG_FAULT: "⚠",
+    Verdict.IMPROVED: "★",
+    Verdict.PASS: "✓",
+}
+_PHRASES = {
+    Verdict.REGRESSION: "regressed",
+    Verdict.CRASH: "crashed",
+    Verdict.INCONCLUSIVE: "inconclusive",
+    Verdict.NO_BASELINE: "with no baseline",
+    Verdict.RIG_FAULT: "lost to a rig fault",
+    Verdict.IMPROVED: "improved",
+    Verdict.PASS: "passed",
+}
+_ORDER = list(Verdict)
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WORKFLOW_COMMAND = re.compile(r"(?<!\S):(?=:)|##(?=\[)")
+
+
+def printable(text: str) -> str:
+    """Text with no control codes, and nothing that GitHub's runner would obey in a job's log."""
+    return _WORKFLOW_COMMAND.sub(r"\g<0> ", _CONTROLS.sub("", text))
+
+
+def metric(name: str) -> Metric:
+    """A run may come from a version that has metrics which this one lacks."""
+    return METRICS.get(name) or Metric(name, name, "")
+
+
+def amount(name: str, value: float | None) -> str:
+    return "" if value is None else metric(name).format(value)
+
+
+def percent(change: float | None) -> str:
+    if change is None:
+        return ""
+    digits = 2 if abs(change) < 0.1 else 1
+    return f"{change:+,.{digits}%}" if round(change * 100, digits) else "0.00%"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tally(run: Run) -> str:
+    """Such as `3 of 70 cells regressed, 67 passed`."""
+    counts = Counter(result.verdict for result in run.cells)
+    if not counts:
+        return "no cell was run"
+    first, *rest = sorted(counts, key=_ORDER.index)
+    share = f"{counts[first]:,} of " if rest else ""
+    lead = f"{share}{count(len(run.cells), 'cell')} {_PHRASES[first]}"
+    return ", ".join([lead, *(f"{counts[each]:,} {_PHRASES[each]}" for each in rest)])
+
+
+def rigs(run: Run) -> list[str]:
+    return list(dict.fromkeys([*(result.rig for result in run.cells), *run.setups]))
+
+
+def is_modelled(run: Run, rig: str) -> bool:
+    return rig in run.setups and run.setups[rig].modelled
+
+
+def rig_label(run: Run, rig: str) -> str:
+    return f"{rig} (modelled)" if is_modelled(run, rig) else rig
+
+
+def worsening(comparison: Comparison) -> float:
+    """The change, signed so that more is worse."""
+    change = comparison.change or 0.0
+    return -change if metric(comparison.metric).higher_is_better else change
+
+
+def _urgency(comparison: Comparison) -> tuple[int, float]:
+    return _ORDER.index(comparison.verdict), -abs(comparison.change or 0.0)
+
+
+def worst_comparison(result: CellResult) -> Comparison | None:
+    return min(result.comparisons, key=_urgency, default=None)
+
+
+def worst_first(results: Iterable[CellResult]) -> list[CellResult]:
+    """The cells that did not simply pass, by verdict and then by how far they moved."""
+
+    def rank(result: CellResult) -> tuple[int, float]:
+        comparison = worst_comparison(result)
+        return _ORDER.index(result.verdict), _urgency(comparison)[1] if comparison else 0.0
+
+    return sorted((each for each in results if each.verdict is not Verdict.PASS), key=rank)
+
+
+def moved(result: CellResult) -> list[Comparison]:
+    """The metrics that have a baseline and did not simply pass."""
+    return [
+        each
+        for each in result.comparisons
+        if each.verdict is not Verdict.PASS and each.baseline is not None
+    ]
+
+
+def by_reason(results: Iterable[CellResult]) -> list[list[CellResult]]:
+    """Cells whose verdict no figure explains. One pulled cable is one group, not seventy."""
+    groups = defaultdict(list)
+    for result in worst_first(results):
+        if not moved(result):
+            groups[result.verdict, result.rig, result.reason].append(result)
+    return list(groups.values())
+
+
+def lacks_energy(result: CellResult) -> bool:
+    """Requests were timed on a rig with no meter."""
+    names = {*result.samples, *(each.metric for each in result.comparisons)}
+    return THROUGHPUT.name in names and ENERGY.name not in names
+
+
+def battery_cost(run: Run, battery: Battery | None) -> str:
+    """The days of battery lost in the connection whose energy regressed most, if any did."""
+    losses = [
+        (battery.life_days(each.baseline), battery.life_days(each.now), result)
+        for result in run.cells
+        if battery and result.cell.workload in ("https_request", "protocol")
+        for each in moved(result)
+        if each.metric == ENERGY.name and each.verdict is Verdict.REGRESSION and each.baseline
+    ]
+    if not battery or not losses:
+        return ""
+    before, after, result = max(losses, key=lambda loss: loss[0] - loss[1])
+    note = ", modelled" if is_modelled(run, result.rig) else ""
+    return (
+        f"This costs {before - after:,.1f} days of battery in {result.cell.id}: "
+        f"{before:,.1f} days become {after:,.1f} ({describe_battery(battery)}{note})."
+    )
+
+
+def describe_battery(battery: Battery) -> str:
+    return (
+        f"{battery.capacity_mah:,g} mAh at {battery.volts:g} V, {battery.sleep_ua:,g} µA asleep, "
+        f"{battery.connections_per_day:,g} connections a day"
+    )

@@ -25,7 +25,7 @@ def with_project(command: Callable[..., None]) -> Callable[..., None]:
         command(project=load_project(options), **given)
 
     for option in reversed(RIG_OPTIONS):
-        run = click.option(  # type: ignore[assignment]
+        run = click.option(
             option.flag,
             type=option.parse,
             metavar=option.metavar,

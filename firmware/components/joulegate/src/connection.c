@@ -1,0 +1,163 @@
+#include "connection.h"
+
+#include <string.h>
+
+/* Any negative number stops mbedTLS; `network_failed` tells ours apart from its own. */
+#define TRANSPORT_ERROR (-1)
+
+/* The handshake steps that cost something. The rest are booked to the step before them. */
+static const char *const STEP_NAMES[] = {
+    [MBEDTLS_SSL_CLIENT_HELLO] = "client_hello",
+    [MBEDTLS_SSL_SERVER_HELLO] = "server_hello",
+    [MBEDTLS_SSL_ENCRYPTED_EXTENSIONS] = "encrypted_extensions",
+    [MBEDTLS_SSL_SERVER_CERTIFICATE] = "server_certificate",
+    [MBEDTLS_SSL_SERVER_KEY_EXCHANGE] = "server_key_exchange",
+    [MBEDTLS_SSL_CERTIFICATE_REQUEST] = "certificate_request",
+    [MBEDTLS_SSL_SERVER_HELLO_DONE] = "server_hello_done",
+    [MBEDTLS_SSL_CLIENT_CERTIFICATE] = "client_certificate",
+    [MBEDTLS_SSL_CLIENT_KEY_EXCHANGE] = "client_key_exchange",
+    [MBEDTLS_SSL_CERTIFICATE_VERIFY] = "certificate_verify",
+    [MBEDTLS_SSL_CLIENT_FINISHED] = "client_finished",
+    [MBEDTLS_SSL_SERVER_FINISHED] = "server_finished",
+};
+
+static int send_bytes(void *context, const unsigned char *bytes, size_t size)
+{
+    jg_connection *connection = context;
+    uint64_t start = jg_port_cycles();
+    int sent = jg_port_send(connection->socket, bytes, size);
+    connection->waited += jg_port_cycles() - start;
+    if (sent <= 0) {
+        connection->network_failed = true;
+        return TRANSPORT_ERROR;
+    }
+    connection->sent_bytes += (size_t)sent;
+    return sent;
+}
+
+static int receive_bytes(void *context, unsigned char *bytes, size_t capacity)
+{
+    jg_connection *connection = context;
+    uint64_t start = jg_port_cycles();
+    int received = jg_port_receive(connection->socket, bytes, capacity);
+    connection->waited += jg_port_cycles() - start;
+    if (received <= 0) {
+        connection->network_failed = true;
+        return TRANSPORT_ERROR;
+    }
+    connection->received_bytes += (size_t)received;
+    return received;
+}
+
+/* Books the cycles since the last call to the current step, and returns the time. */
+static uint64_t settle(jg_connection *connection)
+{
+    uint64_t now = jg_port_cycles() - connection->opened;
+    uint64_t cycles = now - connection->waited;
+    if (connection->step_count) {
+        connection->steps[connection->step_count - 1].cycles += cycles - connection->cycles;
+    }
+    connection->cycles = cycles;
+    return now;
+}
+
+void jg_connection_step(jg_connection *connection, const char *name)
+{
+    for (size_t i = 0; i < connection->step_count; i++) {
+        if (connection->steps[i].name == name) {
+            return;
+        }
+    }
+    if (connection->step_count < JG_STEPS_MAX) {
+        uint64_t now = settle(connection);
+        connection->steps[connection->step_count++] = (jg_step){name, now, 0};
+    }
+}
+
+static int shake_hands(jg_connection *connection, const jg_config *config)
+{
+    mbedtls_ssl_context *ssl = &connection->ssl;
+    int error = mbedtls_ssl_setup(ssl, &config->ssl);
+    if (!error && config->client) {
+        error = mbedtls_ssl_set_hostname(ssl, config->hostname);
+    }
+    mbedtls_ssl_set_bio(ssl, connection, send_bytes, receive_bytes, NULL);
+    while (!error && !mbedtls_ssl_is_handshake_over(ssl)) {
+        size_t state = (size_t)ssl->MBEDTLS_PRIVATE(state); /* there is no getter */
+        if (state < JG_COUNT(STEP_NAMES) && STEP_NAMES[state]) {
+            jg_connection_step(connection, STEP_NAMES[state]);
+        }
+        error = mbedtls_ssl_handshake_step(ssl);
+    }
+    return error;
+}
+
+int jg_connection_open(jg_connection *connection, int socket)
+{
+    const jg_config *config = jg_configured();
+    memset(connection, 0, sizeof *connection);
+    connection->socket = socket;
+    connection->heap_before_bytes = jg_port_heap().used_bytes;
+    connection->opened = jg_port_cycles();
+    jg_connection_step(connection, "setup");
+    if (!config->ready) {
+        return JG_NOT_CONFIGURED;
+    }
+    if (config->plain) {
+        return 0;
+    }
+    mbedtls_ssl_init(&connection->ssl);
+    return shake_hands(connection, config);
+}
+
+int jg_connection_write(jg_connection *connection, const void *bytes, size_t size)
+{
+    for (const uint8_t *at = bytes; size;) {
+        int written = jg_configured()->plain ? send_bytes(connection, at, size)
+                                             : mbedtls_ssl_write(&connection->ssl, at, size);
+        if (written < 0) {
+            return written;
+        }
+        at += written;
+        size -= (size_t)written;
+    }
+    return 0;
+}
+
+int jg_connection_read(jg_connection *connection, void *bytes, size_t capacity, size_t *size)
+{
+    int read = jg_configured()->plain ? receive_bytes(connection, bytes, capacity)
+                                      : mbedtls_ssl_read(&connection->ssl, bytes, capacity);
+    *size = read > 0 ? (size_t)read : 0;
+    return read > 0 ? 0 : read < 0 ? read : JG_NETWORK;
+}
+
+void jg_connection_close(jg_connection *connection, int error)
+{
+    const jg_config *config = jg_configured();
+    jg_connection_step(connection, "close");
+    if (config->ready && !config->plain) {
+        if (!error) {
+            mbedtls_ssl_close_notify(&connection->ssl);
+        }
+        mbedtls_ssl_free(&connection->ssl);
+    }
+    settle(connection);
+    jg_port_close(connection->socket);
+}
+
+void jg_connection_report(const jg_connection *connection, int error)
+{
+    jg_heap heap = jg_port_heap();
+    jg_line_number("code", error && connection->network_failed ? JG_NETWORK : error);
+    jg_line_number("cycles", (int64_t)connection->cycles);
+    jg_line_number("sent", (int64_t)connection->sent_bytes);
+    jg_line_number("received", (int64_t)connection->received_bytes);
+    jg_line_number("peak", (int64_t)heap.peak_bytes);
+    jg_line_number("lost", (int64_t)heap.used_bytes - (int64_t)connection->heap_before_bytes);
+    for (size_t i = 0; i < connection->step_count; i++) {
+        jg_line_text("step", connection->steps[i].name);
+        jg_line_append(':', connection->steps[i].began);
+        jg_line_append(':', connection->steps[i].cycles);
+    }
+}

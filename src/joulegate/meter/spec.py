@@ -1,0 +1,56 @@
+"""Where a meter is and what it should see, in a form that needs no validation library."""
+
+import math
+from dataclasses import dataclass
+
+from joulegate.errors import UsageError
+from joulegate.meter.ina219 import RANGES_MV
+
+LONGEST_CAPTURE_S = 1800
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The defaults suit a breakout board in the USB supply of an ESP32-DevKitC."""
+
+    bus: str = "/dev/joulegate-i2c"
+    address: int = 0x40
+    shunt_ohms: float = 0.1
+    range_ma: float = 800
+    min_ma: float = 15
+    """An ESP32 that is awake draws 20 mA or more, even with its radio off."""
+    min_volts: float = 4.6
+    """What the board's regulator needs to make 3.3 V."""
+    longest_capture_s: float = LONGEST_CAPTURE_S
+
+    def __post_init__(self) -> None:
+        if not 0x40 <= self.address <= 0x4F:
+            raise UsageError(f"an INA219's address is 0x40 to 0x4f, not {self.address:#x}")
+        for name in ("shunt_ohms", "range_ma"):
+            if not 0 < getattr(self, name) < math.inf:
+                raise UsageError(f"{name} must be a number above 0")
+        for name in ("min_ma", "min_volts"):
+            if not 0 <= getattr(self, name) < math.inf:
+                raise UsageError(f"{name} must be a number, 0 or above")
+        if self._range_mv > RANGES_MV[-1]:
+            raise UsageError(
+                f"with {self.shunt_ohms:g} ohm an INA219 reads up to"
+                f" {RANGES_MV[-1] / self.shunt_ohms:g} mA, not {self.range_ma:g};"
+                " lower range_ma or fit a smaller shunt"
+            )
+
+    @property
+    def _range_mv(self) -> float:
+        return round(self.range_ma * self.shunt_ohms, 6)
+
+    @property
+    def gain(self) -> int:
+        return next(gain for gain, mv in enumerate(RANGES_MV) if mv >= self._range_mv)
+
+    @property
+    def identity(self) -> dict[str, str]:
+        return {"meter": f"INA219, {self.shunt_ohms:g} ohm, {RANGES_MV[self.gain]} mV"}
+
+    @property
+    def place(self) -> str:
+        return f"{self.address:#x} on {self.bus}"

@@ -1,20 +1,130 @@
 """How strictly a rig's results are held to its baseline."""
 
-from pydantic import PositiveInt
+from typing import Annotated, ClassVar, Self
 
-from joulegate.config.base import Percent, Table
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
+
+from joulegate.config.base import KeyName, Percent, Table, UnknownName
+from joulegate.records.cell import Cell
+from joulegate.records.metrics import METRICS, THROUGHPUT
+
+FEWEST_REQUESTS = 3
+"""Fewer say nothing of how much they vary."""
+
+
+def _metric_name(text: str) -> str:
+    name = text.strip().lower()
+    if name not in METRICS:
+        raise UnknownName("metric", text, list(METRICS))
+    return name
+
+
+Requests = Annotated[int, Field(ge=FEWEST_REQUESTS)]
+
+
+class Limit(Table):
+    """A tolerance or an absolute limit, for whatever matches all the selectors that it gives."""
+
+    workload: str | None = None
+    key: KeyName | None = None
+    mhz: int | None = None
+    metric: Annotated[str, AfterValidator(_metric_name)] | None = None
+
+    tolerance: Percent | None = None
+    at_most: float | None = None
+    at_least: float | None = None
+    under_s: PositiveFloat | None = None
+    """The longest that a mean request may take: `at_least` for throughput, turned over."""
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if all(v is None for v in (self.tolerance, self.at_most, self.at_least, self.under_s)):
+            raise ValueError("give a tolerance, at_most, at_least or under_s")
+        if self.under_s and self.metric not in (None, THROUGHPUT.name):
+            raise ValueError(f"under_s limits {THROUGHPUT.name}, not {self.metric}")
+        if self.at_most is None and self.at_least is None:
+            return self
+        if self.metric is None:
+            raise ValueError("at_most and at_least need a metric")
+        rises = METRICS[self.metric].higher_is_better
+        if (self.at_most if rises else self.at_least) is not None:
+            raise ValueError(f"{self.metric} takes {'at_least' if rises else 'at_most'}")
+        return self
+
+    def selects(self, cell: Cell, metric: str) -> bool:
+        return (
+            self.workload in (None, cell.workload)
+            and self.key in (None, cell.params.get("key"))
+            and self.mhz in (None, cell.params.get("mhz"))
+            and self.metric in (None, metric)
+        )
 
 
 class Gating(Table):
-    """The settings that every kind of rig has for the gate."""
+    """The settings that every kind of rig has for the gate. The defaults are the virtual rig's."""
 
     tolerance: Percent = 0.01
-    baseline_requests: PositiveInt = 30
+    false_alarms: Percent = 0.001
+    """The share of whole runs of unchanged firmware that may fail."""
+    min_requests: Requests = 3
+    max_requests: Requests = 400
+    baseline_requests: Requests = 30
+    baseline_runs: Annotated[int, Field(ge=1)] = 1
+    limits: list[Limit] = []
+
+    stalls: ClassVar[bool] = False
+    """A real network or host delays some requests by any amount."""
+    assumed_drift: ClassVar[float] = 0.0
+    """The standard deviation between runs, until `joulegate calibrate` has measured it."""
+    assumed_meter_drift: ClassVar[float] = 0.0
+    """The same, for what the current meter reads."""
+    assumed_layout: ClassVar[float] = 0.0
+    """How far code placement alone may move a result, until padded builds have shown it."""
+
+    @model_validator(mode="after")
+    def _requests_in_order(self) -> Self:
+        if self.min_requests > self.max_requests:
+            raise ValueError(f"min_requests is more than max_requests ({self.max_requests})")
+        return self
+
+    def tolerance_of(self, cell: Cell, metric: str) -> float:
+        """That of the last limit that selects this metric, or else the rig's."""
+        given = (limit.tolerance for limit in reversed(self.limits) if limit.selects(cell, metric))
+        return next(filter(None, given), self.tolerance)
+
+    def bound_of(self, cell: Cell, metric: str) -> float | None:
+        """The worst value that is allowed whatever the baseline: the strictest one given."""
+        bounds = []
+        for limit in self.limits:
+            if limit.selects(cell, metric):
+                bounds += [bound for bound in (limit.at_most, limit.at_least) if bound is not None]
+                if limit.under_s and metric == THROUGHPUT.name:
+                    bounds.append(1 / limit.under_s)
+        return (max if METRICS[metric].higher_is_better else min)(bounds, default=None)
 
 
 class BoardGating(Gating):
     """The defaults for a physical board."""
 
+    false_alarms: Percent = 0.005
+    min_requests: Requests = 4
+    max_requests: Requests = 100
+    baseline_requests: Requests = 100
+
+    stalls = True
+    assumed_drift = 0.005
+    assumed_meter_drift = 0.02
+    assumed_layout = 0.2
+
 
 class GatewayGating(Gating):
-    """The defaults for a Linux server under load."""
+    """The defaults for a Linux server under load, where a request is a round of about a second."""
+
+    tolerance: Percent = 0.05
+    false_alarms: Percent = 0.005
+    max_requests: Requests = 20
+    baseline_requests: Requests = 10
+
+    stalls = True
+    assumed_drift = 0.04
+    assumed_meter_drift = 0.04

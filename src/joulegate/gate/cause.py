@@ -1,0 +1,177 @@
+"""Why a cell changed: what differs from its baseline, and where the cycles went."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from joulegate.records.detail import Detail, Profile
+from joulegate.records.metrics import CYCLES, FIRST_REQUEST, METRICS
+from joulegate.records.run import CellResult, Comparison, Run
+from joulegate.records.setup import Setup
+from joulegate.verdict import Verdict
+
+_MOST_NAMED = 5
+_MOST_OPTIONS = 12
+_OWN_NOISE = 0.02
+"""Random keys and nonces move a function's cycles by up to about this share of themselves."""
+_MOVED = (Verdict.REGRESSION, Verdict.IMPROVED)
+
+OFF_MODEL = (
+    "The virtual rig does not see this slowdown at the same commit, so its cause lies in flash "
+    "layout or a hardware path (cache, accelerator, radio), not in the operations executed."
+)
+
+
+def differences(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return [
+        f"{name} ({before.get(name, 'unset')} -> {now.get(name, 'unset')})"
+        for name in sorted({*before, *now})
+        if before.get(name) != now.get(name)
+    ]
+
+
+def explain(
+    comparisons: Sequence[Comparison],
+    before_setup: Setup | None,
+    now_setup: Setup,
+    before: Detail | None,
+    now: Detail | None,
+) -> list[str]:
+    """A sentence for each thing known of the cause. None for a cell that passed."""
+    notable = [each for each in comparisons if each.verdict is not Verdict.PASS]
+    if before_setup is None or all(each.baseline is None for each in notable):
+        return []
+    lines = setup_changes(before_setup, now_setup)
+    verdicts = {each.metric: each.verdict for each in comparisons}
+    if verdicts.get(CYCLES.name) in _MOVED:
+        if before and now:
+            lines += _profile_changes(before.steady, now.steady, "a request")
+    elif verdicts.get(FIRST_REQUEST.name) in _MOVED:
+        if before and before.first and now and now.first:
+            lines += _profile_changes(before.first, now.first, "the first request")
+    elif verdicts.get(CYCLES.name) is Verdict.PASS and any(
+        each.verdict is Verdict.REGRESSION and not METRICS[each.metric].exact for each in notable
+    ):
+        lines.append("Cycles are within their limit, so look at waiting time and current draw.")
+    return lines
+
+
+def setup_changes(before: Setup, now: Setup) -> list[str]:
+    lines = []
+    if versions := differences(before.versions, now.versions):
+        lines.append(f"Versions changed: {', '.join(versions)}.")
+    if options := differences(before.options | before.unmodelled, now.options | now.unmodelled):
+        lines.append(f"Options changed: {_some(options, _MOST_OPTIONS)}.")
+    if lines:
+        return lines
+    if before.image == now.image:
+        return ["The firmware image is the baseline's own."]
+    return ["The firmware's code changed; its options and versions did not."]
+
+
+def note_off_model(run: Run, *others: Run) -> Run:
+    """`run`, with a note on each board cell that is slower where the virtual rig's is not."""
+    steady: dict[str, set[str]] = defaultdict(set)
+    for each in (run, *others):
+        same_code = each is run or (
+            run.source.commit
+            and each.source.commit == run.source.commit
+            and not (run.source.dirty or each.source.dirty)
+        )
+        for result in each.cells if same_code else ():
+            if _kind(each, result) == "virtual" and result.verdict is not Verdict.REGRESSION:
+                steady[result.cell.id] |= {c.metric for c in result.comparisons if c.verdict.green}
+
+    def noted(result: CellResult) -> CellResult:
+        slower = {
+            each.metric
+            for each in result.comparisons
+            if each.verdict is Verdict.REGRESSION and not METRICS[each.metric].exact
+        }
+        unseen = slower and slower <= steady[result.cell.id]
+        if _kind(run, result) == "board" and unseen and OFF_MODEL not in result.cause:
+            return result.model_copy(update={"cause": [*result.cause, OFF_MODEL]})
+        return result
+
+    return run.model_copy(update={"cells": [noted(result) for result in run.cells]})
+
+
+def _kind(run: Run, result: CellResult) -> str | None:
+    setup = run.setups.get(result.rig)
+    return setup.kind if setup else None
+
+
+def _some(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _growth(before: Mapping[str, float], now: Mapping[str, float]) -> dict[str, float]:
+    return {name: now.get(name, 0) - before.get(name, 0) for name in {**before, **now}}
+
+
+def _movers(before: Mapping[str, float], now: Mapping[str, float]) -> dict[str, float]:
+    """The few parts that account for the change of the whole, the surest first."""
+    growth = _growth(before, now)
+    total = sum(growth.values())
+
+    def weight(name: str) -> float:
+        # A change that is small beside the part itself may be that part's noise.
+        size = abs(growth[name])
+        return size * size / (size + _OWN_NOISE * before.get(name, 0))
+
+    ranked = sorted((name for name in growth if growth[name] * total > 0), key=weight, reverse=True)
+    return {
+        name: growth[name]
+        for name in ranked[:_MOST_NAMED]
+        if weight(name) >= weight(ranked[0]) / 10
+    }
+
+
+def _profile_changes(before: Profile, now: Profile, request: str) -> list[str]:
+    lines = []
+    if before.functions and now.functions:
+        lines += _function_changes(before, now, request)
+    if before.steps and now.steps and (steps := _movers(before.steps, now.steps)):
+        lines.append(f"Steps that {_listed(steps, sum(before.steps.values()), request)}.")
+    return lines
+
+
+def _listed(movers: Mapping[str, float], whole: float, request: str) -> str:
+    parts = ", ".join(f"{name} {cycles / (whole or 1):+.2%}" for name, cycles in movers.items())
+    verb = "grew" if sum(movers.values()) > 0 else "shrank"
+    return f"{verb}, as shares of {request} in the baseline: {parts}"
+
+
+def _function_changes(before: Profile, now: Profile, request: str) -> list[str]:
+    whole = sum(before.functions.values())
+    movers = _movers(before.functions, now.functions)
+    lines = [f"Functions that {_listed(movers, whole, request)}."] if movers else []
+    for title, ours, theirs in (
+        ("No longer run", before.functions, now.functions),
+        ("Newly run", now.functions, before.functions),
+    ):
+        # The least of them are branches that one sample happened to take, and the other not.
+        only = [name for name in ours if not theirs.get(name) and ours[name] > whole / 5000]
+        if only:
+            only.sort(key=ours.__getitem__, reverse=True)
+            lines.append(f"{title}: {_some(only, _MOST_NAMED)}.")
+    if caller := _shared_caller(movers, _growth(before.paths, now.paths)):
+        lines.append(f"Most of the change is in calls made under {caller}.")
+    return lines
+
+
+def _shared_caller(movers: Mapping[str, float], paths: Mapping[str, float]) -> str | None:
+    """The innermost function through which four fifths of the movers' change is reached."""
+    total = 0.0
+    through: dict[str, float] = defaultdict(float)
+    depth: dict[str, float] = defaultdict(float)
+    for path, cycles in paths.items():
+        *callers, function = path.split(";")
+        if function in movers:
+            cycles *= 1 if movers[function] > 0 else -1
+            total += cycles
+            for caller, level in {name: level for level, name in enumerate(callers)}.items():
+                through[caller] += cycles
+                depth[caller] += cycles * level
+    shared = [name for name in through if name not in movers and through[name] >= 0.8 * total > 0]
+    return max(shared, key=lambda name: depth[name] / through[name], default=None)

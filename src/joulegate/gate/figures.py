@@ -1,0 +1,97 @@
+"""From samples to figures.
+
+The arithmetic is done on *costs*, for which more is always worse and delays add up: a metric's own
+value, or for throughput the seconds that a request takes.
+"""
+
+import math
+from collections.abc import Sequence
+
+from joulegate.records.baseline import Figure
+from joulegate.records.metrics import CYCLES, METRICS, Metric, Samples
+
+_TINY = 1e-12
+_UNKNOWN_SPREAD = 0.01
+
+
+def cost(metric: Metric, value: float) -> float:
+    """A value as a cost, or a cost as a value: the function is its own inverse."""
+    return 1 / max(value, _TINY) if metric.higher_is_better else value
+
+
+def cost_spread(metric: Metric, value: float, spread: float) -> float:
+    """The spread around a value as one around its cost, or the other way."""
+    return spread * cost(metric, value) ** 2 if metric.higher_is_better else spread
+
+
+def costs(metric: Metric, values: Sequence[float]) -> list[float]:
+    return [cost(metric, value) for value in values] if metric.higher_is_better else list(values)
+
+
+def mean_and_deviation(values: Sequence[float]) -> tuple[float, float]:
+    # `statistics` works in exact fractions, which takes fifty times as long.
+    n = len(values)
+    mean = math.fsum(values) / n
+    return mean, math.dist(values, [mean] * n) / math.sqrt(max(n - 1, 1))
+
+
+def estimate(metric_name: str, values: Sequence[float]) -> float:
+    """The figure for a mean request. For throughput, that is requests over their total time."""
+    metric = METRICS[metric_name]
+    return cost(metric, mean_and_deviation(costs(metric, values))[0])
+
+
+def by_best_tenth(metric: Metric, stalls: bool) -> bool:
+    """Whether the gate looks only at the requests that the network delayed least."""
+    return stalls and metric.waits_on_network
+
+
+def summarise(metric: Metric, values: Sequence[float], stalls: bool) -> Figure:
+    """The figure that the gate compares: the mean of all samples, or of the best tenth."""
+    spent, n = costs(metric, values), len(values)
+    if by_best_tenth(metric, stalls) and n > 1:
+        spent.sort()
+        kept = math.ceil(n / 10)
+        level = math.fsum(spent[:kept]) / kept
+        # A trimmed mean varies as the winsorised samples do, over the share that is kept.
+        spread = mean_and_deviation(spent[:kept] + [spent[kept]] * (n - kept))[1] * n / kept
+    else:
+        level, spread = mean_and_deviation(spent)
+    return Figure(value=cost(metric, level), spread=cost_spread(metric, level, spread), n=n)
+
+
+def summarise_cell(samples: Samples, stalls: bool) -> dict[str, Figure]:
+    """The figures of one run of a cell, fit to serve as a baseline."""
+    figures = {
+        name: summarise(metric, samples[name], stalls)
+        for name, metric in METRICS.items()
+        if samples.get(name)
+    }
+    # A lone sample, as of the first request, is taken to vary as the cell's cycles do.
+    cycles = figures.get(CYCLES.name)
+    known = cycles and cycles.n > 1 and cycles.value
+    share = cycles.spread / cycles.value if cycles and known else _UNKNOWN_SPREAD
+    for name, figure in figures.items():
+        if figure.n == 1 and not METRICS[name].exact:
+            figures[name] = figure.model_copy(update={"spread": abs(figure.value * share)})
+    return figures
+
+
+def pool(metric: Metric, runs: Sequence[Figure]) -> Figure:
+    """One figure from those of several runs, each of which counts the same."""
+    level = math.fsum(cost(metric, run.value) for run in runs) / len(runs)
+    n = sum(run.n for run in runs)
+    variance = sum(cost_spread(metric, run.value, run.spread) ** 2 / run.n for run in runs)
+    spread = cost_spread(metric, level, math.sqrt(variance * n) / len(runs))
+    return Figure(value=cost(metric, level), spread=spread, n=n, runs=len(runs))
+
+
+def change(before: float, now: float) -> float | None:
+    """As a signed fraction; None from zero to anything else."""
+    if before == 0:
+        return 0.0 if now == 0 else None
+    return (now - before) / abs(before)
+
+
+def rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

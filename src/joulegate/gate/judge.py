@@ -1,0 +1,299 @@
+"""How many samples a cell needs, and what they come to."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, quantiles
+
+from joulegate.config.gating import FEWEST_REQUESTS, Gating
+from joulegate.gate import wording
+from joulegate.gate.cause import differences
+from joulegate.gate.figures import (
+    by_best_tenth,
+    change,
+    cost,
+    cost_spread,
+    costs,
+    estimate,
+    mean_and_deviation,
+    summarise,
+)
+from joulegate.gate.yardstick import Z_EARLY_PASS, Z_INTERVAL, Yardstick, unseen
+from joulegate.records.baseline import Baseline, Drift, Figure
+from joulegate.records.cell import Cell
+from joulegate.records.metrics import FIRST_REQUEST, IDLE_CURRENT, METRICS, Metric, Samples
+from joulegate.records.run import Comparison
+from joulegate.records.setup import Setup
+from joulegate.verdict import Verdict, worst
+
+_METER_UNITS = ("mJ", "mA")
+_METER_ROUNDING = 0.0002
+"""The meter's steps leave an error of about this size, which repeating does not average out."""
+_HALF_A_BYTE = 0.5
+_BLIND = 0.5
+"""A rig whose noise hides a change of this size cannot pass anything."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    reason: str
+    comparisons: list[Comparison]
+
+
+def first_requests(requests: int) -> int:
+    """How many first requests go with so many steady ones. Each costs a key reload."""
+    return min(requests, max(FEWEST_REQUESTS, requests // 5))
+
+
+def moved_by_layout(metric: Metric) -> bool:
+    return not metric.exact and metric is not IDLE_CURRENT
+
+
+class Gate:
+    """Holds the cells of one rig and firmware to a baseline. It keeps nothing between calls."""
+
+    def __init__(
+        self,
+        gating: Gating,
+        baseline: Baseline | None,
+        setup: Setup,
+        *,
+        tolerance: float | None = None,
+        requests: int | None = None,
+    ) -> None:
+        self._gating = gating
+        self._setup = setup
+        self._tolerance = tolerance
+        self._requests = requests
+        self._entries = baseline.cells if baseline else {}
+        self._setups = {n: baseline.setup_at(n) for n in baseline.updates} if baseline else {}
+        calibration = baseline.calibration if baseline else None
+        calibration = (
+            calibration if calibration and calibration.identity == setup.identity else None
+        )
+        self._drift = calibration.drift if calibration else {}
+        self._layout = calibration.layout if calibration else {}
+        # The whole baseline shares the false alarms, so that `-k` changes no cell's verdict.
+        tests = sum(not METRICS[name].exact for e in self._entries.values() for name in e.metrics)
+        self._z = -NormalDist().inv_cdf(gating.false_alarms / max(tests, 2))
+
+    def wanted(self, cell: Cell, metrics: Sequence[str], samples: Samples) -> dict[str, int]:
+        """For each metric that needs more, how many samples to have in all at the next look."""
+        totals = {name: self._next_look(cell, name, samples.get(name, [])) for name in metrics}
+        return {name: n for name, n in totals.items() if n > len(samples.get(name, []))}
+
+    def judge(self, cell: Cell, metrics: Sequence[str], samples: Samples) -> Judgement:
+        usable = [name for name in metrics if _usable(samples.get(name, []))]
+        comparisons = [self._compare_samples(cell, METRICS[name], samples[name]) for name in usable]
+        missing = ", ".join(METRICS[name].title for name in metrics if name not in usable)
+        if missing or not metrics:
+            fault = f"the rig gave no valid samples of {missing or 'any metric'}"
+            return self._conclude(cell, comparisons, (Verdict.RIG_FAULT, fault))
+        return self._conclude(cell, comparisons)
+
+    def judge_figures(self, cell: Cell, figures: dict[str, Figure]) -> Judgement:
+        """The same for samples that are already summed up, as another baseline's are."""
+        comparisons = [self._compare(cell, METRICS[name], now) for name, now in figures.items()]
+        return self._conclude(cell, comparisons)
+
+    def detectable(self, cell: Cell, metric_name: str) -> float | None:
+        """The change that a pass rules out, as a fraction; None without a baseline, or from 0."""
+        stick = self._yardstick(cell, METRICS[metric_name])
+        return _size(stick, stick.detectable) if stick else None
+
+    def _next_look(self, cell: Cell, name: str, values: list[float]) -> int:
+        metric, n = METRICS[name], len(values)
+        if self._requests:
+            return _count(metric, self._requests)
+        fewest = 1 if metric is FIRST_REQUEST else self._gating.min_requests
+        if n < fewest:
+            return fewest
+        if not _usable(values) or self._settled(cell, metric, values):
+            return n
+        return min(n + max(n // 2, 1), self._last(metric))
+
+    def _settled(self, cell: Cell, metric: Metric, values: list[float]) -> bool:
+        if (bound := self._gating.bound_of(cell, metric.name)) is not None:
+            mean, spread = mean_and_deviation(costs(metric, values))
+            if base := self._base(cell, metric):
+                spread = max(spread, cost_spread(metric, base.value, base.spread))
+            moves = unseen(spread, len(values), self._last(metric))
+            excess = mean - cost(metric, bound)
+            if -Z_EARLY_PASS * moves < excess < self._z * moves:
+                return False
+        stick = self._yardstick(cell, metric)
+        if stick is None:
+            return True
+        now = summarise(metric, values, self._gating.stalls)
+        return stick.settled(now) and not _swings(stick, values)
+
+    def _last(self, metric: Metric) -> int:
+        return _count(metric, self._gating.max_requests)
+
+    def _before(self, cell: Cell) -> Setup | None:
+        entry = self._entries.get(cell.id)
+        return self._setups[entry.update] if entry else None
+
+    def _base(self, cell: Cell, metric: Metric) -> Figure | None:
+        before = self._before(cell)
+        if before and (before.kind, before.identity) == (self._setup.kind, self._setup.identity):
+            return self._entries[cell.id].metrics.get(metric.name)
+        return None
+
+    def _relinked(self, cell: Cell, metric: Metric) -> bool:
+        before = self._before(cell)
+        return before is not None and before.image != self._setup.image and moved_by_layout(metric)
+
+    def _yardstick(self, cell: Cell, metric: Metric) -> Yardstick | None:
+        base = self._base(cell, metric)
+        if base is None:
+            return None
+        allowed = _cost_of(metric, base, self._tolerance_of(cell, metric))
+        if metric.exact:
+            allowed = max(allowed, _HALF_A_BYTE)
+        elif self._relinked(cell, metric):
+            layout = self._layout.get(metric.name, 0)
+            allowed = max(allowed, layout * abs(cost(metric, base.value)))
+        best_tenth = by_best_tenth(metric, self._gating.stalls)
+        drift = self._drift_of(metric, base, best_tenth)
+        return Yardstick(metric, base, drift, allowed, self._z, self._last(metric), best_tenth)
+
+    def _tolerance_of(self, cell: Cell, metric: Metric) -> float:
+        return self._tolerance or self._gating.tolerance_of(cell, metric.name)
+
+    def _drift_of(self, metric: Metric, base: Figure, best_tenth: bool) -> Drift:
+        metered = metric.unit in _METER_UNITS
+        if metric.exact:
+            return Drift(relative=0)
+        if not (drift := self._drift.get(metric.name)):
+            gating = self._gating
+            # A network that varies much between requests is taken to vary between runs too.
+            network = cost_spread(metric, base.value, base.spread) / 3 if best_tenth else 0
+            relative = gating.assumed_meter_drift if metered else gating.assumed_drift
+            drift = Drift(relative=relative, absolute=network)
+        if metered and drift.relative < _METER_ROUNDING:
+            return drift.model_copy(update={"relative": _METER_ROUNDING})
+        return drift
+
+    def _compare_samples(self, cell: Cell, metric: Metric, values: list[float]) -> Comparison:
+        return self._compare(cell, metric, summarise(metric, values, self._gating.stalls), values)
+
+    def _compare(
+        self, cell: Cell, metric: Metric, now: Figure, values: Sequence[float] = ()
+    ) -> Comparison:
+        stick = self._yardstick(cell, metric)
+        if stick:
+            verdict, why = self._weigh(cell, stick, now, values)
+            comparison = _comparison(stick, now, verdict, why)
+        else:
+            comparison = Comparison(metric=metric.name, verdict=Verdict.NO_BASELINE, now=now.value)
+        bound = self._gating.bound_of(cell, metric.name)
+        if bound is not None:
+            mean = estimate(metric.name, values) if values else now.value
+            if cost(metric, mean) > cost(metric, bound):
+                message = wording.past_bound(metric, mean, bound, comparison.baseline)
+                return comparison.model_copy(
+                    update={"verdict": Verdict.REGRESSION, "message": message}
+                )
+        return comparison
+
+    def _weigh(
+        self, cell: Cell, stick: Yardstick, now: Figure, values: Sequence[float]
+    ) -> tuple[Verdict, str]:
+        """The yardstick's verdict, unless there is cause to doubt it, and the end of a message."""
+        metric, verdict = stick.metric, stick.verdict(now)
+        limit = wording.amount(metric, _size(stick, stick.limit), stick.limit)
+        detectable = wording.amount(metric, _size(stick, stick.detectable), stick.detectable)
+        if _swings(stick, values):
+            low, high = metric.format(min(values)), metric.format(max(values))
+            return Verdict.INCONCLUSIVE, f"it swings from {low} to {high}, too much to tell"
+        layout = self._gating.assumed_layout
+        unmeasured = self._relinked(cell, metric) and metric.name not in self._layout
+        if unmeasured and abs(stick.excess(now)) < layout * abs(stick.level):
+            if verdict is Verdict.REGRESSION:
+                return Verdict.INCONCLUSIVE, wording.layout_unknown(limit, layout, self._setup.rig)
+            verdict = Verdict.PASS if verdict is Verdict.IMPROVED else verdict
+        if verdict is Verdict.INCONCLUSIVE:
+            return verdict, f"{now.n} samples neither show {limit} worse nor rule out {detectable}"
+        if verdict is not Verdict.PASS:
+            return verdict, f"the limit is {limit}"
+        floor = None if metric.exact else _size(stick, stick.noise_floor)
+        if floor and floor > max(_BLIND, self._tolerance_of(cell, metric)):
+            return Verdict.INCONCLUSIVE, f"the rig's noise would hide a change of {limit}"
+        noisy = stick.noise_floor > stick.allowed
+        return verdict, f"noise raises the limit to {limit}; {detectable} is ruled out" * noisy
+
+    def _conclude(
+        self, cell: Cell, comparisons: list[Comparison], *faults: tuple[Verdict, str]
+    ) -> Judgement:
+        findings = [(each.verdict, each.message) for each in comparisons] + list(faults)
+        before = self._before(cell)
+        lacking = [each.metric for each in comparisons if each.baseline is None]
+        if lacking:
+            why = wording.no_baseline(cell, lacking, before, self._setup, bool(self._entries))
+            findings.append((Verdict.NO_BASELINE, why))
+        if before and len(lacking) < len(comparisons):
+            unmodelled = differences(before.unmodelled, self._setup.unmodelled)
+            if unmodelled:
+                findings.append((Verdict.INCONCLUSIVE, wording.unmodelled(unmodelled, self._setup)))
+        lines = [line for verdict, line in findings if line and verdict is not Verdict.PASS]
+        return Judgement(worst(verdict for verdict, _ in findings), "\n".join(lines), comparisons)
+
+
+def _count(metric: Metric, requests: int) -> int:
+    return first_requests(requests) if metric is FIRST_REQUEST else requests
+
+
+def _usable(values: Sequence[float]) -> bool:
+    return bool(values) and all(map(math.isfinite, values))
+
+
+def _cost_of(metric: Metric, base: Figure, fraction: float) -> float:
+    """What it adds to the cost to be worse than `base` by this fraction."""
+    if metric.higher_is_better:
+        return cost(metric, base.value * (1 - fraction)) - cost(metric, base.value)
+    return abs(base.value) * fraction
+
+
+def _change(stick: Yardstick, excess: float) -> float | None:
+    return change(stick.base.value, cost(stick.metric, stick.level + excess))
+
+
+def _size(stick: Yardstick, excess: float) -> float | None:
+    fraction = _change(stick, excess)
+    return None if fraction is None else abs(fraction)
+
+
+def _swings(stick: Yardstick, values: Sequence[float]) -> bool:
+    """Whether a quarter of the requests are so far behind the best that no one figure is fair."""
+    metric, base = stick.metric, stick.base
+    if not metric.waits_on_network or len(values) < 2:
+        return False
+    spent = costs(metric, values)
+    best = min(spent)
+    usual = 10 * cost_spread(metric, base.value, base.spread)
+    return quantiles(spent, n=4, method="inclusive")[2] - best > max(best / 2, usual)
+
+
+def _comparison(stick: Yardstick, now: Figure, verdict: Verdict, why: str) -> Comparison:
+    excess, reach = stick.excess(now), Z_INTERVAL * stick.error(now)
+    # A cost cannot fall to nothing, however wide the interval: throughput would be infinite.
+    least = excess - reach
+    if stick.metric.higher_is_better:
+        least = max(least, (stick.level + excess) / 10 - stick.level)
+    one, other = _change(stick, least), _change(stick, excess + reach)
+    interval = None if one is None or other is None else (min(one, other), max(one, other))
+    comparison = Comparison(
+        metric=stick.metric.name,
+        verdict=verdict,
+        now=now.value,
+        baseline=stick.base.value,
+        change=change(stick.base.value, now.value),
+        interval=interval,
+        tolerance=_size(stick, stick.limit),
+    )
+    if not why:
+        return comparison
+    message = f"{wording.both_values(comparison, stick.best_tenth)}; {why}"
+    return comparison.model_copy(update={"message": message})

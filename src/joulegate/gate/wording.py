@@ -1,0 +1,69 @@
+"""The gate's sentences."""
+
+import shlex
+from collections.abc import Sequence
+
+from joulegate.gate.cause import differences
+from joulegate.records.cell import Cell
+from joulegate.records.metrics import METRICS, THROUGHPUT, Metric
+from joulegate.records.run import Comparison
+from joulegate.records.setup import Setup
+
+
+def amount(metric: Metric, fraction: float | None, absolute: float) -> str:
+    """A size as a percentage, or in the metric's unit if the baseline is zero."""
+    if fraction is None:
+        return metric.format(absolute)
+    return f"{fraction:,.0%}" if fraction >= 0.1 else f"{fraction * 100:.2g}%"
+
+
+def both_values(comparison: Comparison, best_tenth: bool) -> str:
+    metric = METRICS[comparison.metric]
+    title = f"{metric.title} (best tenth of requests)" if best_tenth else metric.title
+    text = f"{title}: {metric.format(comparison.baseline or 0)} -> {metric.format(comparison.now)}"
+    if comparison.change is None or comparison.interval is None:
+        return text
+    low, high = comparison.interval
+    return f"{text}, {comparison.change:+.2%} ({low:+.2%} to {high:+.2%})"
+
+
+def past_bound(metric: Metric, mean: float, bound: float, baseline: float | None) -> str:
+    def show(value: float) -> str:
+        seconds = f" ({1 / value:.3g} s a request)" if metric is THROUGHPUT and value > 0 else ""
+        return metric.format(value) + seconds
+
+    before = "" if baseline is None else f"{metric.format(baseline)} -> "
+    side = "at least" if metric.higher_is_better else "at most"
+    return f"{metric.title}: {before}{show(mean)}; it must be {side} {show(bound)}"
+
+
+def layout_unknown(limit: str, layout: float, rig: str) -> str:
+    return (
+        f"the limit is {limit}, but code placement alone can move a board by {layout:.0%}; "
+        f"`joulegate calibrate --rig {rig}` measures by how much it moves this one"
+    )
+
+
+def unmodelled(changes: Sequence[str], setup: Setup) -> str:
+    return (
+        f"this rig does not model {', '.join(changes)}; "
+        f"measure it on a board, then accept it with `{_update_command(setup)}`"
+    )
+
+
+def no_baseline(
+    cell: Cell, lacking: Sequence[str], before: Setup | None, now: Setup, any_cells: bool
+) -> str:
+    if before is None:
+        why = f"the baseline has no {cell.id}" if any_cells else f"rig {now.rig} has no baseline"
+    elif changes := differences(
+        {"kind": before.kind, **before.identity}, {"kind": now.kind, **now.identity}
+    ):
+        why = f"the baseline is from another rig, or another version of it: {', '.join(changes)}"
+    else:
+        why = f"the baseline has no {', '.join(METRICS[name].title for name in lacking)}"
+    return f"{why}; make one with `{_update_command(now)}`"
+
+
+def _update_command(setup: Setup) -> str:
+    return f"joulegate baseline update --rig {shlex.quote(setup.rig)} --reason TEXT"

@@ -1,0 +1,118 @@
+"""The statistical test of one metric in one cell. docs/gate.md derives it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from joulegate.gate.figures import cost, cost_spread
+from joulegate.records.baseline import Drift, Figure
+from joulegate.records.metrics import Metric
+from joulegate.verdict import Verdict
+
+Z_INTERVAL = 1.96
+Z_RULED_OUT = 2.0
+"""A pass puts the detectable size this many standard errors above the estimate."""
+Z_EARLY_PASS = 3.0
+Z_EARLY_EXTRA = 1.0
+"""What an early regression needs on top of the z of the last look."""
+
+_NETWORK_SKEW = 1.6
+"""A slow day is further from the usual than a fast one. This is about how much further a
+log-normal delay (sigma 0.25) reaches at four standard deviations than a normal one."""
+
+
+def student(z: float, dof: int) -> float:
+    """The t that is as rare as `z`, by Wallace's approximation (Ann. Math. Statist. 30, 1959)."""
+    return math.sqrt(dof * math.expm1((z * (8 * dof + 3) / (8 * dof + 1)) ** 2 / dof))
+
+
+def unseen(spread: float, n: int, last: int) -> float:
+    """The standard deviation of how far a figure of `n` samples will move by the `last`."""
+    return spread * math.sqrt(max(1 / n - 1 / last, 0))
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """Every size here is a cost, counted from the baseline's."""
+
+    metric: Metric
+    base: Figure
+    drift: Drift
+    allowed: float
+    """The tolerance, or the layout floor if that is more."""
+    z: float
+    """How many standard errors make a change real, given all the tests of a run."""
+    last: int
+    """The most samples that the rig takes."""
+    best_tenth: bool
+
+    @cached_property
+    def level(self) -> float:
+        return cost(self.metric, self.base.value)
+
+    @cached_property
+    def noise_floor(self) -> float:
+        """The smallest change that is beyond noise at the last look."""
+        return self.z * self._error(self._spread * self._skew(self.last), self.last)
+
+    @cached_property
+    def limit(self) -> float:
+        """At the last look, more than this is a regression."""
+        return max(self.allowed, self.noise_floor)
+
+    @cached_property
+    def detectable(self) -> float:
+        """A change of this size is caught at least 19 times in 20."""
+        return self.limit + Z_RULED_OUT * self._error(self._spread, self.last)
+
+    def excess(self, now: Figure) -> float:
+        return cost(self.metric, now.value) - self.level
+
+    def error(self, now: Figure) -> float:
+        """The standard error of the excess."""
+        return self._error(self._spread_of(now), now.n, now.runs)
+
+    def verdict(self, now: Figure) -> Verdict:
+        excess = self.excess(now)
+        noise = self.z * self._error(self._spread_of(now) * self._skew(now.n), now.n, now.runs)
+        if abs(excess) > max(self.allowed, noise):
+            return Verdict.REGRESSION if excess > 0 else Verdict.IMPROVED
+        if excess + Z_RULED_OUT * self.error(now) <= self.detectable:
+            return Verdict.PASS
+        return Verdict.INCONCLUSIVE
+
+    def settled(self, now: Figure) -> bool:
+        """Whether the samples not yet taken could hardly carry the excess across the limit.
+
+        Stopping only then leaves the error rates those of one test at the last look.
+        """
+        room = self.limit - self.excess(now)
+        moves = unseen(self._spread_of(now), now.n, self.last)
+        skew = self._skew(now.n)
+        verdict = self.verdict(now)
+        if verdict is Verdict.REGRESSION:
+            return -room >= (self.z + Z_EARLY_EXTRA) * moves * skew
+        return verdict.green and room >= Z_EARLY_PASS * moves / math.sqrt(skew)
+
+    @cached_property
+    def _spread(self) -> float:
+        """The baseline's spread, raised by two of its own standard errors."""
+        spread = cost_spread(self.metric, self.base.value, self.base.spread)
+        return spread * (1 + math.sqrt(2 / max(self.base.n - self.base.runs, 1)))
+
+    @cached_property
+    def _drift(self) -> float:
+        drift = math.hypot(self.drift.relative * self.level, self.drift.absolute * _NETWORK_SKEW)
+        return drift * student(self.z, self.drift.dof) / self.z if self.drift.dof else drift
+
+    def _spread_of(self, now: Figure) -> float:
+        # A few samples can agree by luck, so they may widen the spread and never narrow it.
+        return max(self._spread, cost_spread(self.metric, now.value, now.spread))
+
+    def _skew(self, n: int) -> float:
+        """The best of a few requests is often far worse than the best tenth, and seldom better."""
+        return 1 + 10 / n if self.best_tenth else 1
+
+    def _error(self, spread: float, n: int, runs: int = 1) -> float:
+        between = self._drift**2 * (1 / runs + 1 / self.base.runs)
+        return math.sqrt(between + spread**2 / n + self._spread**2 / self.base.n)

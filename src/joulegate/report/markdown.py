@@ -89,7 +89,7 @@ def _movement(run: Run, moved: list[CellResult]) -> list[str]:
     rows = [
         (
             _name(run, result),
-            f"{words.SYMBOLS[result.verdict]} {result.verdict}",
+            words.badge(result.verdict),
             escape(words.metric(worst.metric).title),
             words.amount(worst.metric, worst.baseline),
             words.amount(worst.metric, worst.now),

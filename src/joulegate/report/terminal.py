@@ -1,6 +1,6 @@
 """The table that closes a run in the terminal."""
 
-from collections import defaultdict
+import re
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -21,6 +21,8 @@ _STYLES = {
     Verdict.PASS: "green",
 }
 _REASONS_SHOWN = 5
+_FIGURES_WIDTH = 48
+"""What the columns after the first take at most, with figures of the usual size."""
 
 
 def print_run(run: Run, console: Console) -> None:
@@ -31,15 +33,14 @@ def print_run(run: Run, console: Console) -> None:
         console.print(Text(words.printable(text), style), soft_wrap=True)
 
     for rig in words.rigs(run):
-        if results := [each for each in run.cells if each.rig == rig and each.comparisons]:
+        if results := [each for each in run.cells if each.rig == rig and words.figures(each)]:
             say(f"\nRig {words.rig_label(run, rig)}", "bold")
-            console.print(_table(results))
+            console.print(_table(results, max(console.width - _FIGURES_WIDTH, 20)))
 
     groups = words.by_reason(run.cells)
-    for first, *others in groups[:_REASONS_SHOWN]:
-        more = f" and {len(others):,} more" if others else ""
-        title = f"{words.SYMBOLS[first.verdict]} {first.verdict}: {first.cell.id}{more}"
-        say(f"\n{title}", _STYLES[first.verdict])
+    for group in groups[:_REASONS_SHOWN]:
+        first = group[0]
+        say(f"\n{words.badge(first.verdict)}: {words.group_name(group)}", _STYLES[first.verdict])
         for line in first.reason.splitlines():
             say(f"  {line}")
     if hidden := sum(map(len, groups[_REASONS_SHOWN:])):
@@ -51,11 +52,10 @@ def print_run(run: Run, console: Console) -> None:
             say(f"  {sentence}")
 
     note = " (modelled)" if run.modelled else ""
-    verdict = f"{words.SYMBOLS[run.verdict]} {run.verdict}: {words.tally(run)}{note}"
-    say(f"\n{verdict}", f"bold {_STYLES[run.verdict]}")
+    say(f"\n{words.badge(run.verdict)}: {words.tally(run)}{note}", f"bold {_STYLES[run.verdict]}")
 
 
-def _table(results: list[CellResult]) -> Table:
+def _table(results: list[CellResult], name_width: int) -> Table:
     table = Table(
         Column("cell", overflow="fold"),
         Column("metric", no_wrap=True),
@@ -65,35 +65,37 @@ def _table(results: list[CellResult]) -> Table:
         padding=(0, 1, 0, 0),
         pad_edge=False,
     )
-    by_workload = defaultdict(list)
-    for result in results:
-        by_workload[result.cell.workload].append(result)
-    for workload, group in by_workload.items():
+    for workload, group in words.by_workload(results).items():
         if any(result.cell.params for result in group):
             table.add_row(Text(words.printable(workload), "bold"))
         for result in group:
             rows = [_row(comparison) for comparison in _shown(result)]
             if words.lacks_energy(result):
                 rows.append([ENERGY.title, "", words.NOT_MEASURED, "", ""])
-            name = result.cell.id.removeprefix(f"{workload}[").removesuffix("]")
+            name = words.printable(words.params(result.cell))
             table.add_row(
-                Text(f" {words.printable(name)}")
-                if result.cell.params
-                else Text(words.printable(name), "bold"),
+                Text(_folded(name, name_width))
+                if name
+                else Text(words.printable(workload), "bold"),
                 *(Text("\n".join(column)) for column in zip(*rows, strict=True)),
                 style=None if result.verdict is Verdict.PASS else _STYLES[result.verdict],
             )
     return table
 
 
+def _folded(name: str, width: int) -> str:
+    """Indented, and broken between its parameters if it is too long."""
+    return " " + "\n   ".join(re.findall(rf".{{1,{width - 2}}}(?:-|$)|.{{1,{width - 3}}}", name))
+
+
 def _shown(result: CellResult) -> list[Comparison]:
     """The metrics that moved. If none did, the one or two that say most about the cell."""
     if moved := words.moved(result):
         return moved
-    by_name = {comparison.metric: comparison for comparison in result.comparisons}
+    by_name = words.figures(result)
     if THROUGHPUT.name in by_name:
         return [by_name[each.name] for each in (THROUGHPUT, ENERGY) if each.name in by_name]
-    return result.comparisons if len(by_name) <= 2 else result.comparisons[:1]
+    return list(by_name.values())[: 2 if len(by_name) == 2 else 1]
 
 
 def _row(comparison: Comparison) -> list[str]:

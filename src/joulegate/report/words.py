@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from joulegate.config.battery import Battery
+from joulegate.gate import estimate
+from joulegate.records.cell import Cell, label
 from joulegate.records.metrics import ENERGY, METRICS, THROUGHPUT, Metric
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.verdict import Verdict
@@ -35,9 +37,14 @@ _CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202
 _WORKFLOW_COMMAND = re.compile(r"(?<!\S):(?=:)|##(?=\[)")
 
 
+def without_controls(text: str) -> str:
+    """A device's log holds colour codes, and at a wrong baud rate anything."""
+    return _CONTROLS.sub("", text)
+
+
 def printable(text: str) -> str:
-    """Text with no control codes, and nothing that GitHub's runner would obey in a job's log."""
-    return _WORKFLOW_COMMAND.sub(r"\g<0> ", _CONTROLS.sub("", text))
+    """Text that neither a terminal nor GitHub's runner, reading a job's log, would obey."""
+    return _WORKFLOW_COMMAND.sub(r"\g<0> ", without_controls(text))
 
 
 def metric(name: str) -> Metric:
@@ -47,6 +54,12 @@ def metric(name: str) -> Metric:
 
 def amount(name: str, value: float | None) -> str:
     return "" if value is None else metric(name).format(value)
+
+
+def scale(metric: Metric, typical: float) -> tuple[float, str]:
+    """What to divide values by on a chart's axis, and the unit that results."""
+    unit = metric.format(typical).rpartition(" ")[2]
+    return (1.0 if unit == metric.unit else 1e6), unit
 
 
 def percent(change: float | None) -> str:
@@ -69,6 +82,20 @@ def tally(run: Run) -> str:
     share = f"{counts[first]:,} of " if rest else ""
     lead = f"{share}{count(len(run.cells), 'cell')} {_PHRASES[first]}"
     return ", ".join([lead, *(f"{counts[each]:,} {_PHRASES[each]}" for each in rest)])
+
+
+def badge(verdict: Verdict) -> str:
+    return f"{SYMBOLS[verdict]} {verdict}"
+
+
+def params(cell: Cell) -> str:
+    """What tells a cell from the others of its workload."""
+    return "-".join(label(*param) for param in cell.params.items())
+
+
+def group_name(group: list[CellResult]) -> str:
+    more = f" and {len(group) - 1:,} more" if len(group) > 1 else ""
+    return f"{group[0].cell.id}{more}"
 
 
 def rigs(run: Run) -> list[str]:
@@ -123,6 +150,23 @@ def by_reason(results: Iterable[CellResult]) -> list[list[CellResult]]:
         if not moved(result):
             groups[result.verdict, result.rig, result.reason].append(result)
     return list(groups.values())
+
+
+def by_workload(results: Iterable[CellResult]) -> dict[str, list[CellResult]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.cell.workload].append(result)
+    return groups
+
+
+def figures(result: CellResult) -> dict[str, Comparison]:
+    """Each metric that was measured, by name, whether or not it was compared."""
+    compared = {each.metric: each for each in result.comparisons}
+    return compared | {
+        name: Comparison(metric=name, verdict=result.verdict, now=estimate(name, values))
+        for name, values in result.samples.items()
+        if values and name in METRICS and name not in compared
+    }
 
 
 def lacks_energy(result: CellResult) -> bool:

@@ -1,0 +1,42 @@
+"""`joulegate report`."""
+
+from pathlib import Path
+
+import click
+
+from joulegate.config.project import SETTINGS_FILE, load_project
+from joulegate.errors import UsageError
+from joulegate.files import write_atomically
+from joulegate.records.run import RUN_FILE
+from joulegate.report.files import REPORT_FILE, redraw
+from joulegate.report.history import read_history, run_files
+from joulegate.report.history_page import history_page
+from joulegate.report.words import printable
+
+
+@click.command()
+@click.argument("path", type=click.Path(exists=True, path_type=Path), default="results")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The page to write. By default report.html beside a run, or history.html in the folder.",
+)
+def command(path: Path, out: Path | None) -> None:
+    """Draw a run, or the history in a folder of runs.
+
+    PATH is a run.json, a results folder (by default results), or a folder with runs as .json
+    files at any depth.
+    """
+    files = run_files(path) if path.is_dir() else [path]
+    if files in ([path], [path / RUN_FILE]):
+        battery = load_project().settings.battery if Path(SETTINGS_FILE).exists() else None
+        html, default = redraw(files[0], battery), files[0].with_name(REPORT_FILE)
+    else:
+        history = read_history(files)
+        for error in history.unreadable:
+            click.echo(printable(f"joulegate: left out {error}"), err=True)
+        if not history.rigs:
+            raise UsageError(f"{path}: no run that can be read")
+        html, default = history_page(history).html(), path / "history.html"
+    write_atomically(out or default, html)
+    click.echo(out or default)

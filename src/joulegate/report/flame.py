@@ -1,0 +1,56 @@
+"""A differential flame graph: widths are this run's cycles, and tints their change."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from joulegate.records.metrics import CYCLES
+from joulegate.report import words
+from joulegate.report.page import Frame
+
+CallPath = tuple[str, ...]
+
+_NARROWEST = 0.004
+_TINTED_FROM = 0.01
+_STRONG_FROM = 0.25
+
+
+def frames(now: Mapping[str, float], baseline: Mapping[str, float]) -> list[Frame]:
+    """From cycles by call path. Callers stand above their callees, widest first."""
+    cycles, before = _with_callees(now), _with_callees(baseline)
+    total = cycles.get((), 0.0)
+    if total <= 0:
+        return []
+    callees = defaultdict(list)
+    for path in sorted(cycles, key=cycles.__getitem__, reverse=True):
+        if path and cycles[path] >= _NARROWEST * total:
+            callees[path[:-1]].append(path)
+
+    def place(path: CallPath, left: float) -> Iterator[Frame]:
+        name = path[-1] if path else "all"
+        change, tone = _change(cycles[path], before.get(path)) if before else ("", "")
+        hint = f"{name}: {CYCLES.format(cycles[path])} {change}".rstrip()
+        label = f"{change} {name}" if tone else name
+        yield Frame(len(path), left, cycles[path] / total, label, hint, tone)
+        for callee in callees[path]:
+            yield from place(callee, left)
+            left += cycles[callee] / total
+
+    return list(place((), 0.0))
+
+
+def _with_callees(paths: Mapping[str, float]) -> dict[CallPath, float]:
+    totals: dict[CallPath, float] = defaultdict(float)
+    for path, cycles in paths.items():
+        names = tuple(path.split(";"))
+        for depth in range(len(names) + 1):
+            totals[names[:depth]] += cycles
+    return totals
+
+
+def _change(now: float, before: float | None) -> tuple[str, str]:
+    """In words, and as classes in page.css."""
+    if not before:
+        return "new", "more much"
+    change = now / before - 1
+    tone = "" if abs(change) < _TINTED_FROM else "more" if change > 0 else "less"
+    return words.percent(change), f"{tone} much" if abs(change) >= _STRONG_FROM else tone

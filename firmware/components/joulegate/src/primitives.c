@@ -6,8 +6,8 @@
 #include "mbedtls/platform.h"
 
 #define DIGEST_BYTES 32
-#define IV_BYTES 12
-#define TAG_BYTES 16
+#define GCM_IV_BYTES 12
+#define GCM_TAG_BYTES 16
 
 /* In: a SHA-256 digest. Out: its ECDSA or PKCS #1 v1.5 signature, as the key has it. */
 JG_WORKLOAD(sign)
@@ -63,7 +63,7 @@ cleanup:
 /* Sets a key and encrypts the payload. In: an IV, then the key. Out: the tag. */
 JG_WORKLOAD(aes_gcm)
 {
-    if (job->input.size <= IV_BYTES || job->payload.size == 0) {
+    if (job->input.size <= GCM_IV_BYTES || job->payload.size == 0) {
         return JG_BAD_FIELD;
     }
     uint8_t *ciphertext = mbedtls_calloc(1, job->payload.size);
@@ -72,14 +72,14 @@ JG_WORKLOAD(aes_gcm)
     }
     mbedtls_gcm_context gcm;
     mbedtls_gcm_init(&gcm);
-    int error = mbedtls_gcm_setkey(&gcm, MBEDTLS_CIPHER_ID_AES, job->input.data + IV_BYTES,
-                                   8 * (unsigned)(job->input.size - IV_BYTES));
+    int error = mbedtls_gcm_setkey(&gcm, MBEDTLS_CIPHER_ID_AES, job->input.data + GCM_IV_BYTES,
+                                   8 * (unsigned)(job->input.size - GCM_IV_BYTES));
     if (!error) {
         error = mbedtls_gcm_crypt_and_tag(&gcm, MBEDTLS_GCM_ENCRYPT, job->payload.size,
-                                          job->input.data, IV_BYTES, NULL, 0, job->payload.data,
-                                          ciphertext, TAG_BYTES, job->output);
+                                          job->input.data, GCM_IV_BYTES, NULL, 0, job->payload.data,
+                                          ciphertext, GCM_TAG_BYTES, job->output);
     }
-    job->output_size = TAG_BYTES;
+    job->output_size = GCM_TAG_BYTES;
     mbedtls_gcm_free(&gcm);
     mbedtls_free(ciphertext);
     return error;

@@ -29,6 +29,9 @@ class Circuit:
 class Chip:
     """A `Link` to a modelled chip. Conversions are worked out only when they are read."""
 
+    _cycles: int
+    _cycles_cleared: int
+
     def __init__(self, circuit: Circuit, now: Callable[[], float]) -> None:
         self._circuit = circuit
         self._now = now

@@ -3,11 +3,12 @@
 from enum import IntEnum
 from typing import NamedTuple, Protocol, Self
 
+from joulegate.config.meter_spec import RANGES_MV
+
 CONFIG, SHUNT, BUS, POWER, CURRENT, CALIBRATION = range(6)
 
 SHUNT_LSB_MV = 0.01
 BUS_LSB_V = 0.004
-RANGES_MV = (40, 80, 160, 320)
 
 ADC_11_BITS, ADC_12_BITS = 2, 3
 CONVERSION_S = (
@@ -52,7 +53,7 @@ class Config(NamedTuple):
 
 
 class Link(Protocol):
-    """Plain I2C transfers to one chip. Both raise OSError."""
+    """Plain I2C transfers to one chip."""
 
     def write(self, data: bytes) -> None: ...
 

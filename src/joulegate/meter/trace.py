@@ -9,12 +9,11 @@ from bisect import bisect_right
 from collections.abc import Callable
 from itertools import pairwise
 
+from joulegate.config.meter_spec import MAX_GAP_ERROR
 from joulegate.errors import RigFault
 
 ROW = struct.Struct("4d")
 """The time in seconds; then the charge (mC), energy (mJ) and charge in doubt (mC) up to it."""
-
-MAX_GAP_ERROR = 0.05
 
 
 class Integrator:

@@ -4,9 +4,15 @@ import math
 from dataclasses import dataclass
 
 from joulegate.errors import UsageError
-from joulegate.meter.ina219 import RANGES_MV
 
+RANGES_MV = (40, 80, 160, 320)
+"""The INA219's full scale across the shunt, by gain code."""
 LONGEST_CAPTURE_S = 1800
+MAX_GAP_ERROR = 0.05
+LIMITS = ("range_ma", "min_ma", "min_volts")
+"""The settings that describe the load, which a client of a meter service chooses."""
+DEFAULT_NAME = "board"
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]*"
 
 
 @dataclass(frozen=True)

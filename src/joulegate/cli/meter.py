@@ -1,0 +1,96 @@
+"""`joulegate meter`. It reads no joulegate.toml, so that it runs with click and smbus2 alone."""
+
+import math
+import re
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+import click
+
+from joulegate.config.meter_spec import DEFAULT_NAME, LONGEST_CAPTURE_S, NAME_PATTERN, Spec
+from joulegate.errors import UsageError
+from joulegate.meter.leases import Leases
+from joulegate.meter.local import LocalMeter
+from joulegate.meter.service import Service
+
+_PLACE = "BUS[,ADDRESS[,OHMS]]"
+
+
+@click.group(context_settings={"show_default": True})
+def command() -> None:
+    """Watch an INA219, or serve it to another machine."""
+
+
+@command.command()
+@click.option("--meter", "place", metavar=_PLACE, default=Spec.bus, help="Where it is.")
+@click.option("--range-ma", type=float, default=Spec.range_ma, help="The most current to expect.")
+@click.option("--interval-s", type=click.FloatRange(0.01, 60), default=0.5, help="For each line.")
+@click.option("--lines", type=click.IntRange(1), help="Stop after so many, not at Ctrl-C.")
+def watch(place: str, range_ma: float, interval_s: float, lines: int | None) -> None:
+    """Show the current as it flows."""
+    spec = _spec(place, range_ma=range_ma, min_ma=0, min_volts=0)
+    with suppress(KeyboardInterrupt), closing(LocalMeter(spec, max_gap_error=math.inf)) as meter:
+        shown = 0
+        while shown != lines:
+            meter.start()
+            time.sleep(interval_s)
+            trace = meter.stop()
+            span_s = trace.span_s
+            outline_ma = trace.outline_ma(*span_s, math.ceil(interval_s * 1000))
+            click.echo(
+                f"{trace.mean_current_ma(*span_s):7.1f} mA"
+                f" ({min(outline_ma):6.1f} to {max(outline_ma):6.1f})"
+                f" {trace.mean_power_mw(*span_s):8.1f} mW {trace.samples_per_s:6,.0f} samples/s"
+            )
+            shown += 1
+
+
+@command.command()
+@click.option(
+    "--meter",
+    "meters",
+    metavar=f"NAME={_PLACE}",
+    multiple=True,
+    default=[f"{DEFAULT_NAME}={Spec.bus}"],
+    help="A meter to serve; may be repeated.",
+)
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8219, help="0 takes a free one.")
+@click.option(
+    "--longest-capture-s",
+    type=click.IntRange(1, LONGEST_CAPTURE_S),
+    default=900,
+    help="A capture takes 7 MB a minute.",
+)
+@click.option(
+    "--lease-s",
+    type=click.IntRange(1, 600),
+    default=15,
+    help="How long a client that has vanished keeps its meter.",
+)
+def serve(
+    meters: Sequence[str], host: str, port: int, longest_capture_s: int, lease_s: int
+) -> None:
+    """Lend this host's meters to rigs on others. The token is in JOULEGATE_METER_TOKEN."""
+    specs = {}
+    for meter in meters:
+        name, _, place = meter.partition("=")
+        if not re.fullmatch(NAME_PATTERN, name) or not place or name in specs:
+            raise UsageError(f"--meter {meter}: give NAME={_PLACE}, with a new NAME each time")
+        # Each client gives its own range; until then, one that suits any shunt.
+        specs[name] = _spec(place, range_ma=1, longest_capture_s=longest_capture_s)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), Service(host, port, Leases(specs, lease_s)) as service:
+        click.echo(f"Serving {', '.join(specs)} on {host} port {service.server_address[1]}")
+        service.serve_forever(poll_interval=0.1)
+
+
+def _spec(place: str, **limits: float) -> Spec:
+    given = place.split(",")
+    try:
+        bus, address, ohms = given + ["", str(Spec.address), str(Spec.shunt_ohms)][len(given) :]
+        return Spec(bus, int(address, 0), float(ohms), **limits)
+    except ValueError as error:
+        raise UsageError(f"--meter {place}: give {_PLACE}, such as /dev/i2c-0,0x40,0.1") from error

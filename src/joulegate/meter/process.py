@@ -1,0 +1,102 @@
+"""The sampler's own process, so that it and the TLS client never wait on one interpreter lock.
+
+Its arguments are a `Spec` as JSON, the descriptor of a file for the trace, and its parent's id.
+It reads commands on stdin and answers each on stdout, after one answer to being started.
+"""
+
+import json
+import os
+import select
+import signal
+import sys
+from contextlib import suppress
+from typing import BinaryIO
+
+from joulegate.clock import RealClock
+from joulegate.config.meter_spec import Spec
+from joulegate.errors import RigFault
+from joulegate.meter.i2c import I2cLink
+from joulegate.meter.sampler import Sampler
+
+START, STOP = b">", b"."
+_NO_CAPTURE = "the meter was stopped with no capture running"
+
+
+class _Parent:
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+
+    def has_spoken(self, wait_s: float = 0) -> bool:
+        # The end of the pipe is not enough to go by: the parent's forks keep it open.
+        if os.getppid() != self._pid:
+            sys.exit()
+        return bool(select.select([sys.stdin], [], [], wait_s)[0])
+
+    def command(self) -> bytes:
+        while not self.has_spoken(0.1):
+            pass
+        return os.read(sys.stdin.fileno(), 1) or sys.exit()
+
+    def answer(self, fault: str = "") -> None:
+        try:
+            os.write(sys.stdout.fileno(), json.dumps(fault).encode() + b"\n")
+        except BrokenPipeError:
+            sys.exit()
+
+
+def _serve(sampler: Sampler, parent: _Parent, trace_fd: int) -> None:
+    fault = _NO_CAPTURE
+    while True:
+        if parent.command() == START:
+            fault = _capture(sampler, parent, trace_fd)
+        else:
+            parent.answer(fault)
+            fault = _NO_CAPTURE
+
+
+def _capture(sampler: Sampler, parent: _Parent, trace_fd: int) -> str:
+    """Answer START and sample until the next command. Returns the answer for STOP."""
+    answered = False
+
+    def began() -> None:
+        nonlocal answered
+        answered = True
+        parent.answer()
+
+    try:
+        with _emptied(trace_fd) as file:
+            sampler.capture(file.write, began, parent.has_spoken)
+    except RigFault as error:
+        fault = str(error)
+    except OSError as error:
+        fault = f"cannot keep the meter's samples ({error.strerror}); make room in TMPDIR"
+    else:
+        return ""
+    if not answered:
+        parent.answer(fault)
+    return fault
+
+
+def _emptied(fd: int) -> BinaryIO:
+    os.ftruncate(fd, 0)
+    os.lseek(fd, 0, os.SEEK_SET)
+    return os.fdopen(fd, "wb", closefd=False)
+
+
+def main(spec_json: str, trace_fd: str, parent_pid: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = _Parent(int(parent_pid))
+    spec = Spec(**json.loads(spec_json))
+    with suppress(PermissionError):
+        os.nice(-10)
+    try:
+        sampler = Sampler(I2cLink(spec), RealClock(), spec)
+    except RigFault as error:
+        parent.answer(str(error))
+    else:
+        parent.answer()
+        _serve(sampler, parent, int(trace_fd))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

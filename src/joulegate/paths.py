@@ -12,4 +12,5 @@ ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.par
 
 
 def cache_dir() -> Path:
-    return Path(os.environ.get("JOULEGATE_CACHE") or platformdirs.user_cache_dir("joulegate"))
+    chosen = os.environ.get("JOULEGATE_CACHE") or platformdirs.user_cache_dir("joulegate")
+    return Path(chosen).absolute()

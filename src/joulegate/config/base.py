@@ -59,6 +59,11 @@ def key_name(text: str) -> str:
     return _ALIASES.get(name.replace("-", ""), name)
 
 
+def key_aliases(name: object) -> list[str]:
+    """What OpenSSL calls a key, so that `-k prime256v1` selects it too."""
+    return [alias for alias, ours in _ALIASES.items() if ours == name and alias.startswith("prime")]
+
+
 def _from_root(path: Path, info: ValidationInfo) -> Path:
     root: Path = info.context["root"] if info.context else Path()
     return root / Path(str(path).replace("\\", "/")).expanduser()

@@ -1,5 +1,8 @@
 """What every rig's table in joulegate.toml has."""
 
+import re
+from typing import ClassVar
+
 from joulegate.config.base import ProjectPath, Table
 
 
@@ -10,3 +13,10 @@ class RigTable(Table):
     """The tests that this rig runs: patterns for their names, in which only `*` is special."""
     runs_on: list[str] = []
     """The labels of the self-hosted runner that has this rig. With none, CI leaves it out."""
+
+    parallel: ClassVar[bool] = False
+    """Several processes can measure on it at once."""
+
+    def runs(self, test_name: str) -> bool:
+        patterns = (".*".join(map(re.escape, pattern.split("*"))) for pattern in self.cells)
+        return any(re.fullmatch(pattern, test_name) for pattern in patterns)

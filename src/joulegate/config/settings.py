@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, StringConstraints, model_validator
 
 from joulegate.config.base import KeyName, ProjectPath, Table, UnknownName
 from joulegate.config.battery import Battery
@@ -79,6 +79,10 @@ class OwnKey(Table):
 
 class VirtualSettings(RigTable, Gating):
     kind: Literal["virtual"]
+    deadline_s: PositiveFloat = 10
+    """Real seconds after which the firmware counts as hung. It runs far faster than the chip."""
+
+    parallel = True
 
 
 RigSettings = VirtualSettings | BoardSettings | GatewaySettings

@@ -41,6 +41,8 @@ class CellResult(Record):
     samples: Samples = {}
     log: str = ""
     """The end of the device's output, after a fault."""
+    test: str = ""
+    """The name of the test that measured it."""
     repeat: str = ""
     """The command that measures this cell again."""
 

@@ -1,0 +1,114 @@
+"""A key with its certificates: one of the test keys, or a user's own."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from joulegate.config.base import key_name
+from joulegate.config.project import Project
+from joulegate.config.settings import TEST_KEYS, OwnKey
+from joulegate.errors import UsageError, suggestion
+from joulegate.files import KIB, read_bytes
+from joulegate.paths import ASSETS
+
+PrivateKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
+
+# The curves that the rigs can use, by their numbers in TLS.
+CURVE_IDS = {"secp192r1": 19, "secp224r1": 21, "secp256r1": 23, "secp384r1": 24, "secp521r1": 25}
+_RSA_BITS = range(1024, 4096 + 1)
+_FILE_LIMIT_BYTES = 32 * KIB
+
+
+@dataclass(frozen=True)
+class Identity:
+    key: PrivateKey
+    chain: tuple[x509.Certificate, ...]
+    trust: tuple[x509.Certificate, ...]
+    hostname: str
+
+    @property
+    def curve(self) -> str | None:
+        """None for RSA."""
+        return self.key.curve.name if isinstance(self.key, ec.EllipticCurvePrivateKey) else None
+
+    @cached_property
+    def key_der(self) -> bytes:
+        return key_bytes(self.key, Encoding.DER)
+
+
+def key_bytes(key: PrivateKey, encoding: Encoding) -> bytes:
+    form = serialization.PrivateFormat.TraditionalOpenSSL
+    return key.private_bytes(encoding, form, serialization.NoEncryption())  # type: ignore[arg-type]
+
+
+def certificate_bytes(certificates: tuple[x509.Certificate, ...], encoding: Encoding) -> bytes:
+    return b"".join(certificate.public_bytes(encoding) for certificate in certificates)
+
+
+def files_in(folder: Path) -> OwnKey:
+    """Where a test key's files are."""
+    return OwnKey(key=folder / "key.pem", chain=[folder / "cert.pem"], trust=folder / "ca.pem")
+
+
+def load_identity(project: Project, name: str) -> Identity:
+    name = key_name(name)
+    if name in project.settings.keys:
+        return read_identity(project.settings.keys[name])
+    if name not in TEST_KEYS:
+        known = [*TEST_KEYS, *project.settings.keys]
+        raise UsageError(f"unknown key {name}{suggestion(name, known)}")
+    own = project.root / "certs" / name
+    return read_identity(files_in(own if (own / "ca.pem").exists() else ASSETS / "certs" / name))
+
+
+def read_identity(files: OwnKey) -> Identity:
+    key = _read_key(files.key)
+    chain = tuple(each for path in files.chain for each in _read_certificates(path))
+    if chain[0].public_key() != key.public_key():
+        raise UsageError(f"{files.chain[0]}: its first certificate is not that of {files.key}")
+    trust = _read_certificates(files.trust) if files.trust else chain[-1:]
+    return Identity(key, chain, trust, files.hostname or _hostname(chain[0], files.chain[0]))
+
+
+def _read_key(path: Path) -> PrivateKey:
+    data = read_bytes(path, _FILE_LIMIT_BYTES)
+    pem = b"-----BEGIN" in data
+    load = serialization.load_pem_private_key if pem else serialization.load_der_private_key
+    try:
+        # Checking an RSA key's primes takes longer than measuring it, and a bad one fails anyway.
+        key = load(data, None, unsafe_skip_rsa_key_validation=True)
+    except TypeError as error:
+        raise UsageError(
+            f"{path}: the key is encrypted; use a test key with no password"
+        ) from error
+    except (ValueError, UnsupportedAlgorithm) as error:
+        raise UsageError(f"{path}: not a private key in PEM (as UTF-8 text) or DER") from error
+    if isinstance(key, rsa.RSAPrivateKey) and key.key_size in _RSA_BITS:
+        return key
+    if isinstance(key, ec.EllipticCurvePrivateKey) and key.curve.name in CURVE_IDS:
+        return key
+    raise UsageError(f"{path}: use RSA of 1024 to 4096 bits, or one of {', '.join(CURVE_IDS)}")
+
+
+def _read_certificates(path: Path) -> tuple[x509.Certificate, ...]:
+    data = read_bytes(path, _FILE_LIMIT_BYTES)
+    try:
+        if b"-----BEGIN" in data:
+            return tuple(x509.load_pem_x509_certificates(data))
+        return (x509.load_der_x509_certificate(data),)
+    except ValueError as error:
+        raise UsageError(f"{path}: not a certificate in PEM (as UTF-8 text) or DER") from error
+
+
+def _hostname(certificate: x509.Certificate, path: Path) -> str:
+    for extension in certificate.extensions:
+        if isinstance(extension.value, x509.SubjectAlternativeName):
+            for name in extension.value.get_values_for_type(x509.DNSName):
+                return name.replace("*", "device")
+    raise UsageError(f"{path}: the certificate has no DNS name; set `hostname` in joulegate.toml")

@@ -1,0 +1,50 @@
+"""The ways to make a request, and the combinations that cannot exist."""
+
+from dataclasses import dataclass
+
+from joulegate.config.sdkconfig import Sdkconfig
+from joulegate.config.symbols import PREFIX
+
+# Neither TLS 1.3 nor a client's default list of groups has these.
+_RETIRED_CURVES = ("secp192r1", "secp224r1")
+
+
+@dataclass(frozen=True)
+class Mode:
+    """By default TLS 1.2, AES-256-GCM and a full handshake, with the device as server."""
+
+    plain: bool = False
+    tls13: bool = False
+    aes_bits: int = 256
+    x25519: bool = False
+    mutual: bool = False
+    resume: bool = False
+    device_is_client: bool = False
+    requests: int = 1
+    """On one connection. Figures are per request."""
+    needs: tuple[str, ...] = ()
+    """The `CONFIG_MBEDTLS_` options that must be on."""
+
+    def obstacle(self, curve: str | None, sdkconfig: Sdkconfig) -> str | None:
+        """Why there can be no such request with a key on this curve (None for RSA)."""
+        if self.tls13 and curve in _RETIRED_CURVES:
+            return f"TLS 1.3 has no {curve}"
+        if self.x25519 and curve in _RETIRED_CURVES:
+            return f"Python's ssl cannot offer both X25519 and {curve}"
+        for name in self.needs:
+            if sdkconfig.modelled[PREFIX + name] != "y":
+                return f"{PREFIX}{name} is off"
+        return None
+
+
+MODES = {
+    "https": Mode(),
+    "plain": Mode(plain=True),
+    "mutual": Mode(mutual=True),
+    "client": Mode(device_is_client=True),
+    "resume": Mode(resume=True, needs=("SERVER_SSL_SESSION_TICKETS", "CLIENT_SSL_SESSION_TICKETS")),
+    "keep_alive": Mode(requests=10),
+    "tls13": Mode(tls13=True, needs=("SSL_PROTO_TLS1_3", "SSL_TLS1_3_KEXM_EPHEMERAL")),
+    "aes128": Mode(aes_bits=128),
+    "x25519": Mode(x25519=True, needs=("ECP_DP_CURVE25519_ENABLED",)),
+}

@@ -1,0 +1,120 @@
+"""The firmware's commands, as methods."""
+
+import socket
+from dataclasses import dataclass
+from enum import IntEnum
+
+from joulegate.device.exchange import Exchange
+from joulegate.device.line import Line
+from joulegate.device.link import NETWORK, UNSUPPORTED, Link, Refusal, describe
+from joulegate.errors import Crash, RigFault, UsageError
+
+_PIECE_BYTES = 512
+_CLOCK_TOLERANCE = 0.02
+
+
+class Slot(IntEnum):
+    KEY = 0
+    CHAIN = 1
+    TRUST = 2
+    PAYLOAD = 3
+    INPUT = 4
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    began_cycles: int
+    """After the connection opened, waiting included."""
+    cycles: int
+
+
+@dataclass(frozen=True)
+class Account:
+    """What the device says that a connection, or a run of a workload, cost it."""
+
+    cycles: int
+    peak_heap_bytes: int
+    heap_lost_bytes: int
+    sent_bytes: int = 0
+    received_bytes: int = 0
+    steps: tuple[Step, ...] = ()
+    output: bytes = b""
+
+
+class Device:
+    """A device that has just booted: this sets its clock, and then has it join the network."""
+
+    def __init__(self, link: Link, mhz: int, ssid: str = "", password: str = "") -> None:
+        self.link = link
+        self.mhz = mhz
+        measured_mhz = link.ask("clock", mhz=mhz).number("mhz")
+        if abs(measured_mhz - mhz) > _CLOCK_TOLERANCE * mhz:
+            raise Crash(f"the device runs at {measured_mhz} MHz when set to {mhz}")
+        try:
+            self.network = link.ask("join", ssid=ssid, password=password)
+        except Refusal as refusal:
+            raise RigFault(
+                f"the device could not join Wi-Fi ({describe(refusal.code)}); check the access "
+                "point, JOULEGATE_WIFI_SSID and JOULEGATE_WIFI_PASSWORD"
+            ) from refusal
+        self.address = self.network.get("address"), self.network.number("port")
+
+    def put(self, slot: Slot, data: bytes) -> None:
+        for at in range(0, len(data) or 1, _PIECE_BYTES):
+            piece = data[at : at + _PIECE_BYTES]
+            self.link.ask("put", slot=slot, size=len(data), at=at, data=piece)
+
+    def load_key(self) -> None:
+        """Parse the stored key afresh. Connections must then be configured again."""
+        self.link.ask("key")
+
+    def configure(self, exchange: Exchange) -> None:
+        self.link.ask("configure", **exchange.device_fields())
+
+    def served(self) -> Account:
+        """The account of the connection that a client has just finished."""
+        return _connection_account(self.link.expect("served", "a request"))
+
+    def begin_fetch(self, server: tuple[str, int]) -> None:
+        self.link.send("fetch", address=server[0], port=server[1])
+
+    def fetched(self) -> Account:
+        return _connection_account(self.link.expect("ok", "`fetch`"))
+
+    def run(self, workload: str, times: int) -> Account:
+        try:
+            line = self.link.ask("run", name=workload, times=times)
+        except Refusal as refusal:
+            if refusal.code != UNSUPPORTED:
+                raise
+            raise UsageError(
+                f"the firmware has no JG_WORKLOAD({workload}); is its file among "
+                "`workloads` under [firmware] in joulegate.toml?"
+            ) from refusal
+        if code := line.number("code"):
+            raise Crash(f"workload {workload} returned {code} ({code:#06x})")
+        cycles, peak, lost = map(line.number, ("cycles", "peak", "lost"))
+        return Account(cycles, peak, lost, output=bytes.fromhex(line.get("output")))
+
+    @property
+    def host_address(self) -> str:
+        """This machine's address, as the device reaches it. Nothing is sent to find that out."""
+        with socket.socket(type=socket.SOCK_DGRAM) as route:
+            route.connect(self.address)
+            return str(route.getsockname()[0])
+
+
+def _connection_account(line: Line) -> Account:
+    if code := line.number("code"):
+        kind = RigFault if code == NETWORK else Crash
+        raise kind(f"the device ended the connection with {describe(code)}")
+    steps = (text.split(":") for text in line.all("step"))
+    return Account(
+        cycles=line.number("cycles"),
+        peak_heap_bytes=line.number("peak"),
+        heap_lost_bytes=line.number("lost"),
+        sent_bytes=line.number("sent"),
+        received_bytes=line.number("received"),
+        steps=tuple(Step(name, int(began), int(cycles)) for name, began, cycles in steps),
+    )

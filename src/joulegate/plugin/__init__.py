@@ -1,0 +1,72 @@
+"""The pytest plugin: its options and the `bench` fixture.
+
+pytest loads this in every project of the environment. So it imports next to nothing, and does
+nothing, until a test asks for `bench`.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+from joulegate.config.options import RIG_OPTIONS
+from joulegate.plugin.controller import Controller
+
+if TYPE_CHECKING:
+    from joulegate.plugin.worker import Worker
+    from joulegate.suite.bench import Bench
+
+_WORKER = pytest.StashKey["Worker"]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("joulegate").addoption
+    for option in RIG_OPTIONS:
+        add(
+            option.flag,
+            type=option.parse,
+            metavar=option.metavar,
+            help=option.help,
+            **({"action": "append", "default": []} if option.repeats else {}),
+        )
+    add("--tolerance", metavar="0.5%", help="Hold every metric to this, not joulegate.toml's.")
+    add("--requests", type=int, metavar="N", help="Take N samples a cell, and do not stop early.")
+    add("--results-dir", metavar="DIR", help="Where the run's files go (default: results).")
+    add("--record", action="store_true", help="Compare with nothing, as a baseline update does.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    if hasattr(config, "workerinput"):
+        # Only xdist's controller writes JUnit, but pytest-embedded looks for it in workers too.
+        config.option.xmlpath = None
+    else:
+        config.pluginmanager.register(Controller(config))
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    # Going by this name leaves alone a project that has a `bench` fixture of its own.
+    if "joulegate_worker" in metafunc.fixturenames:
+        _worker(metafunc.config).parametrize(metafunc)
+
+
+@pytest.fixture(scope="session")
+def joulegate_worker(pytestconfig: pytest.Config) -> Iterator["Worker"]:
+    """Holds the rig for the whole session."""
+    with _worker(pytestconfig).holding_rig() as worker:
+        yield worker
+
+
+@pytest.fixture
+def bench(joulegate_worker: "Worker", request: pytest.FixtureRequest) -> "Bench":
+    """Measures cells on the rig, and holds them to its baseline."""
+    return joulegate_worker.bench_for(request.node)
+
+
+def _worker(config: pytest.Config) -> "Worker":
+    if _WORKER not in config.stash:
+        from joulegate.plugin.worker import Worker
+
+        config.stash[_WORKER] = Worker(config)
+        config.pluginmanager.register(config.stash[_WORKER])
+    return config.stash[_WORKER]

@@ -1,0 +1,59 @@
+"""The part of the plugin that ends a run: its files, its closing table and its exit code."""
+
+import time
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+import pytest
+
+from joulegate.errors import JoulegateError
+from joulegate.plugin.signals import interrupt_on_sigterm
+from joulegate.verdict import USAGE_EXIT_CODE
+
+if TYPE_CHECKING:
+    from joulegate.plugin.ledger import Ledger
+
+
+class Controller:
+    """Sleeps until a report carries a message from a worker."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._started_s = time.time()
+        self._ledger: Ledger | None = None
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        if message := getattr(report, "joulegate", None):
+            if not self._ledger:
+                from joulegate.plugin.ledger import Ledger
+
+                self._ledger = Ledger(self._config, self._started_s)
+                interrupt_on_sigterm(self._config)
+            self._ledger.enter(report.nodeid, message)
+            del report.joulegate  # type: ignore[union-attr]  # pytest keeps every report
+
+    pytest_collectreport = pytest_runtest_logreport
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
+        """Around all others, so that the rig is let go first and our verdict is printed last."""
+        try:
+            yield
+        finally:
+            terminal = self._config.get_terminal_writer()
+            try:
+                if self._ledger:
+                    session.exitstatus = self._ledger.close(session.exitstatus, terminal)
+                elif session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._is_ours():
+                    terminal.line(self._nothing_selected(), red=True)
+            except JoulegateError as error:
+                terminal.line(f"joulegate: {error}", red=True)
+                session.exitstatus = USAGE_EXIT_CODE
+
+    def _is_ours(self) -> bool:
+        return (self._config.rootpath / "joulegate.toml").exists()
+
+    def _nothing_selected(self) -> str:
+        keyword = self._config.option.keyword
+        why = f"no test matches -k {keyword!r}" if keyword else "no test was selected"
+        return f"joulegate: {why}, so nothing was measured; `pytest --co -q` lists the tests"

@@ -1,0 +1,107 @@
+"""Gathers the workers' messages into a run, in which every selected test is accounted for."""
+
+import sys
+import time
+from datetime import UTC, datetime
+
+import pytest
+from _pytest._io import TerminalWriter
+from rich.console import Console
+
+from joulegate.config.project import Project
+from joulegate.errors import UsageError
+from joulegate.plugin.message import Message
+from joulegate.plugin.settings import project_of, results_dir
+from joulegate.records.cell import Cell
+from joulegate.records.detail import Detail
+from joulegate.records.run import BaselineStamp, CellResult, Run
+from joulegate.records.setup import Setup
+from joulegate.report.files import write_results
+from joulegate.report.terminal import print_run
+from joulegate.suite.session import baseline_details
+from joulegate.suite.source import describe_source
+from joulegate.verdict import Verdict, worst
+
+
+class Ledger:
+    def __init__(self, config: pytest.Config, started_s: float) -> None:
+        self._config = config
+        self._started_s = started_s
+        self._selected: dict[str, Cell] = {}
+        self._results: dict[str, list[CellResult]] = {}
+        self._failures: dict[str, str] = {}
+        self._details: dict[str, Detail] = {}
+        self._setups: list[Setup] = []
+        self._baseline: BaselineStamp | None = None
+        self._usage_error = ""
+
+    def enter(self, node_id: str, text: str) -> None:
+        message = Message.model_validate_json(text)
+        self._selected |= message.selected
+        self._results.setdefault(node_id, []).extend(message.results)
+        self._details |= message.details
+        self._baseline = self._baseline or message.baseline
+        self._usage_error = self._usage_error or message.usage_error
+        if message.failure:
+            self._failures.setdefault(node_id, message.failure)
+        if message.setup:
+            self._setups.append(message.setup)
+
+    def close(self, status: int, terminal: TerminalWriter) -> int:
+        """Write and show the run, and return the exit code. `status` is pytest's own."""
+        if self._usage_error:
+            raise UsageError(self._usage_error)
+        if not self._selected:
+            return status
+        if len({setup.image for setup in self._setups}) > 1:
+            raise UsageError("the firmware's sources changed while the workers built it; run again")
+        project = project_of(self._config)
+        run, folder = self._run(project), results_dir(self._config, project)
+        before = {} if self._config.option.record else baseline_details(project)
+        write_results(folder, run, self._details, before, project.settings.battery)
+        if not self._config.option.record:
+            colour = terminal.hasmarkup
+            console = Console(
+                file=sys.stdout,
+                width=terminal.fullwidth,
+                force_terminal=colour,
+                no_color=not colour,
+            )
+            console.print(f"\nThe report is {folder / 'report.html'}", markup=False, soft_wrap=True)
+            print_run(run, console)
+        ended_early = status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        return status if ended_early else run.verdict.exit_code or status
+
+    def _run(self, project: Project) -> Run:
+        rig = project.rig_name
+        # After -x, the cells that were never reached must not outrank the one that stopped it.
+        so_far = worst(result.verdict for each in self._results.values() for result in each)
+        unreached = so_far if so_far.exit_code > Verdict.INCONCLUSIVE.exit_code else None
+        cells: dict[str, CellResult] = {}
+        for node_id, planned in self._selected.items():
+            failure = self._failures.get(node_id)
+            results = self._results.get(node_id) or [
+                CellResult(
+                    cell=planned,
+                    rig=rig,
+                    test=node_id.rpartition("::")[2],
+                    verdict=(not failure and unreached) or Verdict.INCONCLUSIVE,
+                    reason=f"not measured: {failure or 'the run or the test ended first'}",
+                )
+            ]
+            for result in results:
+                if failure and result.comparisons:
+                    reason = f"the test failed after measuring: {failure}"
+                    result = result.model_copy(update={"verdict": Verdict.CRASH, "reason": reason})
+                # A cell that was measured twice, as by a plugin that reruns, keeps its worse verdict.
+                other = cells.get(result.cell.id)
+                if not other or worst([other.verdict, result.verdict]) is not other.verdict:
+                    cells[result.cell.id] = result
+        return Run(
+            started=datetime.fromtimestamp(self._started_s, UTC),
+            elapsed_s=round(time.time() - self._started_s, 3),
+            source=describe_source(project.root),
+            setups={rig: self._setups[-1]} if self._setups else {},
+            baselines={rig: self._baseline} if self._baseline else {},
+            cells=list(cells.values()),
+        )

@@ -1,0 +1,21 @@
+"""What a process that measures tells the one that writes the run. Under xdist they differ."""
+
+from joulegate.records.base import Record
+from joulegate.records.cell import Cell
+from joulegate.records.detail import Detail
+from joulegate.records.run import BaselineStamp, CellResult
+from joulegate.records.setup import Setup
+
+
+class Message(Record):
+    """It rides on a pytest report as JSON, in the attribute `joulegate`."""
+
+    selected: dict[str, Cell] = {}
+    """By node id, every test that is to measure, with the cell that its name suggests."""
+    results: list[CellResult] = []
+    details: dict[str, Detail] = {}
+    setup: Setup | None = None
+    baseline: BaselineStamp | None = None
+    failure: str = ""
+    """Why the test was skipped, or failed other than by a verdict."""
+    usage_error: str = ""

@@ -1,0 +1,30 @@
+"""From pytest's command line to a `Project`."""
+
+from pathlib import Path
+
+import pytest
+
+from joulegate.config.base import parse_percent
+from joulegate.config.options import RIG_OPTIONS, Options
+from joulegate.config.project import Project, load_project
+from joulegate.errors import UsageError
+
+MOST_REQUESTS = 100_000
+
+
+def project_of(config: pytest.Config) -> Project:
+    given = config.option
+    try:
+        tolerance = None if given.tolerance is None else parse_percent(given.tolerance)
+    except ValueError as error:
+        raise UsageError(f"--tolerance: {error}") from error
+    if given.requests is not None and not 1 <= given.requests <= MOST_REQUESTS:
+        raise UsageError(f"--requests takes 1 to {MOST_REQUESTS:,}, not {given.requests}")
+    chosen = {option.field: getattr(given, option.field) for option in RIG_OPTIONS}
+    options = Options(**chosen, tolerance=tolerance, requests=given.requests)
+    return load_project(options, config.rootpath)
+
+
+def results_dir(config: pytest.Config, project: Project) -> Path:
+    chosen = config.option.results_dir
+    return config.invocation_params.dir / chosen if chosen else project.root / "results"

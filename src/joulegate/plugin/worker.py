@@ -1,0 +1,168 @@
+"""The part of the plugin that collects and measures."""
+
+import shlex
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import pytest
+
+from joulegate.config.base import key_aliases
+from joulegate.config.project import Project
+from joulegate.errors import JoulegateError, UsageError
+from joulegate.plugin.message import Message
+from joulegate.plugin.settings import project_of
+from joulegate.plugin.signals import interrupt_on_sigterm
+from joulegate.records.cell import Cell
+from joulegate.suite import cases
+from joulegate.suite.bench import Bench
+from joulegate.suite.result import OutsideBaseline, Result
+from joulegate.suite.session import Session
+
+
+def measures(item: pytest.Item) -> bool:
+    return "joulegate_worker" in getattr(item, "fixturenames", ())
+
+
+def planned_cell(item: pytest.Item) -> Cell:
+    """The cell that a test's name and parameters suggest, for when it measures none."""
+    params: cases.Case = {}
+    for name, value in item.callspec.params.items() if hasattr(item, "callspec") else ():
+        given = value if isinstance(value, dict) else {name: value}
+        params |= {str(k): v if isinstance(v, int) else str(v) for k, v in given.items()}
+    workload = getattr(item, "originalname", item.name).removeprefix("test_")
+    return Cell(workload=workload, params=cases.cell_params(params))
+
+
+class Worker:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._left_out: dict[str, str] = {}
+        self._unsent_selection: dict[str, Cell] = {}
+        self._results: list[Result] = []
+        self._usage_error = ""
+        self._session: Session | None = None
+        self._opened = ExitStack()
+
+    @cached_property
+    def _project(self) -> Project:
+        project = project_of(self._config)
+        if not project.rig.parallel and hasattr(self._config, "workerinput"):
+            raise UsageError(f"rig {project.rig_name} measures one cell at a time; leave out -n")
+        return project
+
+    # Collection
+
+    def parametrize(self, metafunc: pytest.Metafunc) -> None:
+        """Give a test the arguments that it asks for and that nothing else supplies."""
+        try:
+            self._parametrize(metafunc, self._project)
+        except UsageError as error:
+            self._usage_error = str(error)
+            raise pytest.fail.Exception(f"joulegate: {error}", pytrace=False) from None
+
+    def _parametrize(self, metafunc: pytest.Metafunc, project: Project) -> None:
+        supplied = set(metafunc._arg2fixturedefs)  # pytest has no public way to ask this
+        for marker in metafunc.definition.iter_markers("parametrize"):
+            names = marker.args[0] if marker.args else marker.kwargs["argnames"]
+            supplied.update(names.replace(",", " ").split() if isinstance(names, str) else names)
+        wanted = set(metafunc.fixturenames) - supplied
+        if "primitive" in wanted:
+            metafunc.parametrize("primitive", cases.primitive_cases(project), ids=cases.case_id)
+        if "protocol" in wanted:
+            possible, self._left_out = cases.protocol_cases(project)
+            metafunc.parametrize("protocol", possible, ids=cases.case_id)
+        if axes := [name for name in ("key", "mhz") if name in wanted]:
+            matrix = cases.matrix_cases(project, axes)
+            rows = [pytest.param(*case.values(), id=cases.case_id(case)) for case in matrix]
+            metafunc.parametrize(axes, rows)
+
+    def pytest_exception_interact(self, report: pytest.CollectReport | pytest.TestReport) -> None:
+        if isinstance(report, pytest.CollectReport):
+            self._attach(report, Message(usage_error=self._usage_error))
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        if measures(item):
+            item.extra_keyword_matches.update(key_aliases(planned_cell(item).params.get("key")))
+            # pytest-embedded's own fixtures raise this for every test.
+            item.add_marker(pytest.mark.filterwarnings("ignore:record_xml_attribute"))
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        others = {i for i in items if measures(i) and not self._project.rig.runs(i.name)}
+        self._config.hook.pytest_deselected(items=list(others))
+        items[:] = [item for item in items if item not in others]
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._unsent_selection = {i.nodeid: planned_cell(i) for i in session.items if measures(i)}
+
+    def pytest_report_collectionfinish(self) -> list[str]:
+        return [f"left out protocol[{case}]: {why}" for case, why in self._left_out.items()]
+
+    # Measuring
+
+    @contextmanager
+    def holding_rig(self) -> Iterator[Self]:
+        interrupt_on_sigterm(self._config)
+        with self._opened:
+            yield self
+
+    def bench_for(self, item: pytest.Item) -> Bench:
+        if not self._session:
+            session = Session(self._project, recording=self._config.option.record)
+            self._session = self._opened.enter_context(session)
+
+        def seen(result: Result) -> Result:
+            named = {"test": item.name, "repeat": self._command_for(item)}
+            result = replace(result, record=result.record.model_copy(update=named))
+            self._results.append(result)
+            item.user_properties += [("verdict", str(result.verdict)), *result.figures.items()]
+            item.user_properties.append(("modelled", str(self._modelled).lower()))
+            return result
+
+        return Bench(self._session, seen)
+
+    @property
+    def _modelled(self) -> bool:
+        return bool(self._session and self._session.setup and self._session.setup.modelled)
+
+    def _command_for(self, item: pytest.Item) -> str:
+        given = {name: getattr(self._config.option, name) for name in ("tolerance", "requests")}
+        options = [f"--{name}={value}" for name, value in given.items() if value is not None]
+        test = self._config.cwd_relative_nodeid(item.nodeid)
+        return shlex.join(["pytest", test, *self._project.options.as_arguments(), *options])
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        error = call.excinfo.value if call.excinfo and measures(item) else None
+        if isinstance(error, JoulegateError | OutsideBaseline):  # its message says it all
+            with pytest.raises(pytest.fail.Exception) as call.excinfo:
+                pytest.fail(str(error), pytrace=False)
+        report = yield
+        if isinstance(error, UsageError):
+            self._usage_error = str(error)
+            item.session.shouldfail = "joulegate: a setting, option or file needs mending"
+        if measures(item) or self._unsent_selection:
+            self._attach(report, self._message(error))
+        return report
+
+    def _message(self, error: BaseException | None) -> Message:
+        session, results, selected = self._session, self._results, self._unsent_selection
+        self._results, self._unsent_selection = [], {}
+        by_verdict = error is None or isinstance(error, OutsideBaseline)
+        return Message(
+            selected=selected,
+            results=[result.record for result in results],
+            details={result.record.cell.id: result.detail for result in results},
+            setup=session.setup if session and results else None,
+            baseline=session.baseline.stamp if session and session.baseline else None,
+            failure="" if by_verdict else f"{type(error).__name__}: {error}",
+            usage_error=self._usage_error,
+        )
+
+    @staticmethod
+    def _attach(report: Any, message: Message) -> None:
+        report.joulegate = message.model_dump_json(exclude_defaults=True)

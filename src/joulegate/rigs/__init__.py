@@ -1,0 +1,1 @@
+"""The rigs. Each supplies a device, a meter and a clock."""

@@ -1,0 +1,49 @@
+"""What the suite asks of a rig. Nothing above this asks which kind it has."""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from joulegate.clock import Clock
+from joulegate.device.device import Device
+from joulegate.meter.base import Meter
+from joulegate.records.setup import Setup
+
+
+class Rig(Protocol):
+    """Made from a `Project`. That raises `RigFault` if it is not there, and leaves nothing open."""
+
+    setup: Setup
+    attempts: int
+    """How many times to try a cell that ends in a `RigFault`."""
+
+    @property
+    def log(self) -> str:
+        """The end of what the device or server has printed, to go with a fault."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Pacing:
+    idle_s: float
+    """How long the idle draw is measured for."""
+    window_s: float
+    """The shortest time that the meter resolves well. A quicker workload is repeated to fill it."""
+    quick_boot: bool
+    """Booting costs next to nothing, so a first request is sampled after a boot of its own."""
+
+
+@runtime_checkable
+class DeviceRig(Rig, Protocol):
+    """A rig with a device that runs Joulegate's firmware."""
+
+    clock: Clock
+    meter: Meter
+    pacing: Pacing
+    code_bytes: int
+
+    def boot(self, mhz: int) -> Device:
+        """Reset the device and bring it onto the network. After a fault this also mends the rig."""
+
+    def take_profile(self) -> dict[str, float]:
+        """Cycles by call path since the last call or boot. Empty if the rig cannot count them."""

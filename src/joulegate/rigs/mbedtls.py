@@ -1,0 +1,168 @@
+"""The Mbed TLS source that a project builds with: fetched, checked and patched."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from joulegate.cache import cached, digest, digest_files
+from joulegate.config.project import SETTINGS_FILE, Project
+from joulegate.errors import RigFault, UsageError
+from joulegate.files import MIB, read_text
+
+_DOWNLOAD_DEADLINE_S = 600
+
+
+@dataclass(frozen=True)
+class Release:
+    """Two ways to the same source, and the hash that both must have."""
+
+    crate: str
+    crate_version: str
+    repository: str
+    commit: str
+    digest: str
+
+
+BUNDLED = {
+    "v5.5.4": Release(
+        # Espressif's Rust bindings carry the same commit as ESP-IDF's submodule.
+        crate="mbedtls-rs-sys",
+        crate_version="0.4.0",
+        repository="https://github.com/espressif/mbedtls.git",
+        commit="ffb280bb63c78bfec1e1ab55040671768c85c923",
+        digest="5aabfcd8fee441b2345a8543954c205383198201eca3f18e623a24a4e6577da2",
+    )
+}
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Path
+
+    @cached_property
+    def sources(self) -> dict[Path, str]:
+        """Each C file of the library, with its hash."""
+        files = sorted(self.root.glob("library/*.c"))
+        return {file: digest_files(self.root, [file]) for file in files}
+
+    @cached_property
+    def headers_digest(self) -> str:
+        headers = [*self.root.glob("library/*.h"), *self.root.glob("include/**/*.h")]
+        return digest_files(self.root, headers)
+
+    @property
+    def digest(self) -> str:
+        return digest(self.headers_digest, *self.sources.values())
+
+    @cached_property
+    def version(self) -> str:
+        header = self.root / "include" / "mbedtls" / "build_info.h"
+        text = read_text(header) if header.is_file() else ""
+        match = re.search(r'#define\s+MBEDTLS_VERSION_STRING\s+"(3\.6\.[^"]*)"', text)
+        if not match or not self.sources:
+            raise UsageError(f"{self.root} is not an Mbed TLS 3.6 tree, with include/ and library/")
+        return match[1]
+
+    @property
+    def label(self) -> str:
+        """The version as records hold it. The hash tells a patched tree from a plain one."""
+        return f"{self.version} ({self.digest[:8]})"
+
+
+def project_tree(project: Project) -> Tree:
+    """`--mbedtls-src`, joulegate.toml's tree or ESP-IDF's own, with joulegate.toml's patches."""
+    firmware = project.settings.firmware
+    if root := project.options.mbedtls_src or firmware.mbedtls:
+        tree = Tree(root)
+    elif firmware.esp_idf in BUNDLED:
+        tree = fetch(BUNDLED[firmware.esp_idf])
+    else:
+        raise UsageError(
+            f"{SETTINGS_FILE} names ESP-IDF {firmware.esp_idf}, but Joulegate has only the "
+            f"mbedTLS of {', '.join(BUNDLED)}; set `mbedtls` under [firmware], or pass "
+            "--mbedtls-src, to that ESP-IDF's components/mbedtls/mbedtls"
+        )
+    return _patched(tree, firmware.patches) if tree.version and firmware.patches else tree
+
+
+def fetch(release: Release) -> Tree:
+    tree = Tree(cached("mbedtls", release.digest, lambda into: _download(release, into)))
+    if tree.digest != release.digest:
+        raise UsageError(f"{tree.root} has been edited: delete it, and use --mbedtls-src on a copy")
+    return tree
+
+
+def _download(release: Release, into: Path) -> None:
+    failures = []
+    for program, route in (("cargo", _from_crate), ("git", _from_git)):
+        try:
+            if not shutil.which(program):
+                raise RigFault("not installed")
+            route(release, into)
+            if (found := Tree(into).digest) != release.digest:
+                raise RigFault(f"its content hash is {found}, not {release.digest}")
+        except RigFault as failure:
+            failures.append(f"{program}: {failure}")
+            shutil.rmtree(into, ignore_errors=True)
+        else:
+            return
+    raise RigFault("\n  ".join(["cannot get mbedTLS; --mbedtls-src takes a local tree", *failures]))
+
+
+def _from_crate(release: Release, into: Path) -> None:
+    # From the root folder, which is inside no Cargo project.
+    _run(["cargo", "info", f"{release.crate}@{release.crate_version}"], Path(into.anchor))
+    home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    unpacked = f"registry/src/*/{release.crate}-{release.crate_version}/mbedtls"
+    if not (found := next(home.glob(unpacked), None)):
+        raise RigFault(f"it left no {unpacked} in {home}")
+    shutil.copytree(found, into)
+
+
+def _from_git(release: Release, into: Path) -> None:
+    into.mkdir()
+    _run(["git", "init", "--quiet"], into)
+    _run(["git", "fetch", "--quiet", "--depth=1", release.repository, release.commit], into)
+    _run(["git", "checkout", "--quiet", "FETCH_HEAD"], into)
+    shutil.rmtree(into / ".git")
+
+
+def _patched(tree: Tree, paths: list[Path]) -> Tree:
+    patches = {path: read_text(path, 16 * MIB).replace("\r\n", "\n") for path in paths}
+
+    def make(into: Path) -> None:
+        shutil.copytree(tree.root, into, ignore=shutil.ignore_patterns(".git"))
+        for path, patch in patches.items():
+            try:
+                _run(["git", "apply", "--ignore-whitespace", "-"], into, patch)
+            except RigFault as failure:
+                raise UsageError(f"{path} does not apply to mbedTLS: {failure}") from failure
+
+    return Tree(cached("mbedtls", digest(tree.digest, *patches.values()), make))
+
+
+def _run(command: list[str], folder: Path, stdin: str = "") -> None:
+    # Inside another repository, or from one of its hooks, git would act on that one instead.
+    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    environment = {name: value for name, value in os.environ.items() if name not in inherited}
+    environment |= {"GIT_CEILING_DIRECTORIES": str(folder.parent), "GIT_TERMINAL_PROMPT": "0"}
+    try:
+        subprocess.run(
+            command,
+            cwd=folder,
+            env=environment,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_DOWNLOAD_DEADLINE_S,
+            check=True,
+        )
+    except subprocess.CalledProcessError as error:
+        raise RigFault(error.stderr.strip()) from error
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise RigFault(str(error)) from error

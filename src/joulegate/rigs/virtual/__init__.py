@@ -1,0 +1,1 @@
+"""The virtual rig: the firmware core and real mbedTLS as counted WebAssembly."""

@@ -1,0 +1,130 @@
+"""Builds the virtual firmware: the core, the port, mbedTLS and the user's workloads."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from joulegate.cache import cached, digest, digest_files
+from joulegate.config.firmware import PACKAGED_FIRMWARE, core_dir
+from joulegate.config.project import Project
+from joulegate.config.sdkconfig import Sdkconfig
+from joulegate.config.symbols import OPTIMISATION
+from joulegate.rigs.mbedtls import Tree
+from joulegate.rigs.virtual import compiler, model, wasm
+from joulegate.rigs.virtual.compiler import Unit
+from joulegate.rigs.virtual.instrument import instrument
+from joulegate.rigs.virtual.macros import config_header
+
+PORT_DIR = PACKAGED_FIRMWARE / "virtual"
+SHARED_VARIABLES = (
+    "jg_ticks",
+    "jg_waited_cycles",
+    "jg_identity",
+    "jg_inbox",
+    "jg_paths",
+    "jg_last_path",
+)
+_LINK_FLAGS = (
+    "--no-entry",
+    "--stack-first",  # so that an overflow traps
+    "-zstack-size=65536",
+    "--no-growable-memory",
+    "--compress-relocations",
+    "--strip-debug",
+    *(f"--export={name}" for name in SHARED_VARIABLES),
+)
+# The port is the same at every optimisation level, and is the C library that builtins would call.
+_PORT_FLAGS = ("-O2", "-fno-builtin")
+
+
+@dataclass(frozen=True)
+class Image:
+    folder: Path
+
+    @property
+    def counted_path(self) -> Path:
+        return self.folder / "counted.wasm"
+
+    @property
+    def plain_path(self) -> Path:
+        return self.folder / "plain.wasm"
+
+    @cached_property
+    def plain(self) -> wasm.Module:
+        return wasm.Module(self.plain_path.read_bytes())
+
+    @cached_property
+    def loaded(self) -> bytes:
+        """Code and constant data, as a chip's flash would hold them."""
+        return self.plain.section(wasm.CODE).data + self.plain.section(wasm.DATA).data
+
+
+def build(
+    project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs = model.COSTS
+) -> Image:
+    units = list(_units(project, sdkconfig, tree, costs))
+    opcode_ticks = model.opcode_ticks(costs)
+
+    def make(folder: Path) -> None:
+        folder.mkdir()
+        image = Image(folder)
+        compiler.link(units, _LINK_FLAGS, image.plain_path)
+        image.counted_path.write_bytes(instrument(image.plain, opcode_ticks))
+
+    here = Path(__file__).parent
+    tools = digest_files(here, here.glob("*.py"))
+    return Image(cached("images", digest(tools, repr(costs), *(u.key for u in units)), make))
+
+
+def _units(
+    project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs
+) -> Iterator[Unit]:
+    header = config_header(sdkconfig)
+    header_path = cached("headers", digest(header), lambda path: path.write_text(header))
+    level = next(flag for name, flag in OPTIMISATION.items() if sdkconfig.modelled[name] == "y")
+    core = core_dir(project)
+    paths = [
+        f"-I{header_path.parent}",
+        f"-DMBEDTLS_USER_CONFIG_FILE=<{header_path.name}>",
+        f"-I{tree.root / 'include'}",
+    ]
+    library = digest(header, tree.headers_digest)
+
+    hooks = PORT_DIR / "hooks.h"
+    accelerated = sdkconfig.modelled["CONFIG_MBEDTLS_HARDWARE_MPI"] == "y"
+    for source, content in tree.sources.items():
+        if accelerated and source.name == "bignum.c":
+            inputs = digest(library, content, hooks.read_bytes())
+            yield Unit(source, [level], [*paths, f"-include{hooks}"], inputs)
+        else:
+            yield Unit(source, [level], paths, digest(library, content))
+
+    paths = [*paths, f"-I{core / 'include'}"]
+    inputs = digest(library, digest_files(core, core.rglob("*.[ch]")))
+    for source in sorted(core.glob("src/*.c")):
+        yield Unit(source, [level], paths, inputs)
+
+    inputs = digest(inputs, digest_files(PORT_DIR, PORT_DIR.glob("*.[ch]")))
+    for source in sorted(PORT_DIR.glob("*.c")):
+        yield Unit(source, [*_PORT_FLAGS, *port_definitions(costs)], paths, inputs)
+
+    firmware = project.settings.firmware
+    paths = [*paths, *(f"-I{folder}" for folder in firmware.include_dirs)]
+    paths.append(f"-fmacro-prefix-map={project.root}=.")
+    for source in firmware.workloads:
+        # Only the preprocessor knows what a user's file reads.
+        yield Unit(source, [level], paths, digest(compiler.preprocess(source, [level, *paths])))
+
+
+def port_definitions(costs: model.Costs) -> list[str]:
+    charged = ("heap_", "engine_")
+    return [
+        f"-DJG_TICKS_PER_CYCLE={model.TICKS_PER_CYCLE}",
+        f"-DJG_HEAP_BYTES={model.BOARD.heap_bytes}",
+        *(
+            f"-DJG_COST_{name.upper()}={model.ticks(cycles)}"
+            for name, cycles in asdict(costs).items()
+            if name.startswith(charged)
+        ),
+    ]

@@ -1,0 +1,79 @@
+"""Zig's Clang and linker, aimed at plain WebAssembly, with every object cached by content."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import ziglang
+
+from joulegate.cache import cached, digest
+from joulegate.errors import UsageError
+
+ZIG_DIR = Path(ziglang.__file__).parent
+VERSION = f"zig {version('ziglang')}"
+
+_HEADERS = ("include", "libc/include/wasm-wasi-musl", "libc/include/generic-musl")
+# WASI's headers declare the C library; firmware/virtual/ defines the little that is used of it.
+TARGET = ("--target=wasm32-wasip1", "-mcpu=mvp", "-nostdinc", "-std=gnu17")
+_ERROR_LINES = 30
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One C file to compile."""
+
+    source: Path
+    flags: Sequence[str]
+    paths: Sequence[str]
+    """The flags that name files. They are no part of the key, so that a checkout can move."""
+    inputs: str
+    """A hash of all that it reads."""
+
+    @property
+    def key(self) -> str:
+        return digest(VERSION, self.inputs, self.source.name, *TARGET, *self.flags)
+
+
+def preprocess(source: Path, arguments: Sequence[str]) -> bytes:
+    return _clang("-E", "-P", *arguments, source)
+
+
+def _compile_all(units: Sequence[Unit]) -> list[Path]:
+    def compile_one(unit: Unit) -> Path:
+        arguments = ["-c", *unit.flags, *unit.paths, unit.source, "-o"]
+        return cached("objects", unit.key, lambda path: _clang(*arguments, path))
+
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        return list(pool.map(compile_one, units))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def link(units: Sequence[Unit], flags: Sequence[str], path: Path) -> None:
+    objects = _compile_all(units)
+    try:
+        _zig("wasm-ld", *flags, *objects, "-o", path)
+    except UsageError as error:
+        message = str(error)
+        for unit, compiled in zip(units, objects, strict=True):
+            message = message.replace(str(compiled), str(unit.source))
+        raise UsageError(message) from error
+
+
+def _clang(*arguments: str | Path) -> bytes:
+    headers = [f"-isystem{ZIG_DIR / 'lib' / folder}" for folder in _HEADERS]
+    return _zig("clang", *TARGET, *headers, *arguments)
+
+
+def _zig(*arguments: str | Path) -> bytes:
+    # With CPATH and its like, headers that are in no key would get into the build.
+    done = subprocess.run([ZIG_DIR / "zig", *arguments], capture_output=True, env={}, check=False)
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").strip().splitlines()
+        raise UsageError("\n".join(["the firmware does not compile:", *lines[:_ERROR_LINES]]))
+    return done.stdout

@@ -1,0 +1,153 @@
+"""The virtual ESP32: firmware in a thread, with a serial line and loopback sockets."""
+
+import os
+import select
+import socket
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import wasmtime
+
+from joulegate.meter.load import Load
+from joulegate.rigs.virtual.build import Image
+from joulegate.rigs.virtual.machine import INBOX_BYTES, Machine
+from joulegate.rigs.virtual.timeline import CLOCKS_MHZ, Timeline
+
+_LOOPBACK = "127.0.0.1"
+_SOCKET_TIMEOUT_S = 30
+_FAILED = -1
+
+
+class VirtualDevice:
+    """Reads and writes `serial_fd`, draws its current from `load`, and reports `identity`."""
+
+    def __init__(
+        self, image: Image, serial_fd: int, load: Load, identity: Mapping[str, str]
+    ) -> None:
+        self._serial_fd = serial_fd
+        self._load = load
+        self._identity = identity
+        self._sockets: dict[int, socket.socket] = {}
+        self._listener: socket.socket | None = None
+        self._thread: threading.Thread | None = None
+        self._running = threading.Lock()
+        calls: dict[str, Callable[..., int | None]] = {
+            "write": self._write,
+            "clock": self._clock,
+            "listen": self._listen,
+            "connect": self._connect,
+            "send": self._send,
+            "receive": self._receive,
+            "close": self._close,
+            "entropy": lambda at, size: self._machine.write(at, os.urandom(size)),
+        }
+        self._machine = Machine(image, {name: self._in_step(call) for name, call in calls.items()})
+
+    def reset(self, reason: str = "poweron") -> None:
+        self.power_off()
+        self._off, self._switch = socket.socketpair()
+        self._thread = threading.Thread(target=self._run, args=(reason,), daemon=True)
+        self._thread.start()
+
+    def power_off(self) -> None:
+        if self._thread:
+            self._switch.close()
+            while self._thread.is_alive():  # it may be booting, and miss the first one
+                self._machine.interrupt()
+                self._thread.join(0.05)
+            self._off.close()
+            self._thread = None
+
+    def take_profile(self) -> dict[str, float]:
+        with self._running:
+            return self._machine.take_profile()
+
+    def _run(self, reason: str) -> None:
+        for boot in (reason, "panic"):  # once more, to say that it panicked
+            try:
+                self._timeline = Timeline(self._load)
+                with self._running:
+                    self._machine.power_on({**self._identity, "reset": boot})
+                while self._serve_next():
+                    pass
+                return
+            except wasmtime.Trap as trap:
+                if select.select([self._off], [], [], 0)[0]:
+                    return
+                os.write(self._serial_fd, f"\npanic: {trap.message}\n".encode())
+            finally:
+                for each in filter(None, [self._listener, *self._sockets.values()]):
+                    each.close()
+                self._listener, self._sockets = None, {}
+
+    def _serve_next(self) -> bool:
+        sources: list[Any] = [self._off, self._serial_fd, self._listener]
+        ready = select.select([each for each in sources if each is not None], [], [])[0]
+        if self._off in ready:
+            return False
+        with self._running:
+            if self._listener and self._listener in ready:
+                handle = self._adopt(self._listener.accept()[0])
+                self._timeline.accept()
+                self._machine.set_waited(self._timeline.waited_cycles)
+                self._machine.call("serve", handle)
+            else:
+                self._machine.feed(os.read(self._serial_fd, INBOX_BYTES))
+        return True
+
+    def _in_step(self, call: Callable[..., int | None]) -> Callable[..., int | None]:
+        """Bring the virtual clock up to date around a call from the firmware."""
+
+        def host_call(*arguments: int) -> int | None:
+            self._timeline.compute_until(self._machine.ticks)
+            try:
+                return call(*arguments)
+            except OSError:
+                return _FAILED
+            finally:
+                self._machine.set_waited(self._timeline.waited_cycles)
+
+        return host_call
+
+    def _adopt(self, connection: socket.socket) -> int:
+        connection.settimeout(_SOCKET_TIMEOUT_S)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._sockets[connection.fileno()] = connection
+        return connection.fileno()
+
+    # The host's side of firmware/virtual/port.c.
+
+    def _write(self, at: int, size: int) -> None:
+        os.write(self._serial_fd, self._machine.memory[at : at + size])
+
+    def _clock(self, mhz: int) -> int:
+        if mhz not in CLOCKS_MHZ:
+            return _FAILED
+        self._timeline.set_clock(mhz)
+        return mhz
+
+    def _listen(self) -> int:
+        self._listener = self._listener or socket.create_server((_LOOPBACK, 0))
+        return int(self._listener.getsockname()[1])
+
+    def _connect(self, port: int) -> int:
+        self._timeline.connect()
+        return self._adopt(socket.create_connection((_LOOPBACK, port), _SOCKET_TIMEOUT_S))
+
+    def _send(self, handle: int, at: int, size: int) -> int:
+        self._timeline.send(size)
+        self._sockets[handle].sendall(self._machine.memory[at : at + size])
+        return size
+
+    def _receive(self, handle: int, at: int, capacity: int) -> int:
+        connection = self._sockets[handle]
+        if select.select([connection, self._off], [], [], _SOCKET_TIMEOUT_S)[0] != [connection]:
+            return _FAILED
+        size = connection.recv_into(self._machine.memory[at : at + capacity])
+        self._timeline.receive(size)
+        return size
+
+    def _close(self, handle: int) -> None:
+        self._timeline.close()
+        self._sockets.pop(handle).close()

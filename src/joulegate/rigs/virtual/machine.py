@@ -1,0 +1,95 @@
+"""The counted firmware under wasmtime, and the memory that it shares with the host."""
+
+import json
+import struct
+from collections.abc import Callable, Mapping
+from itertools import chain
+
+import wasmtime
+
+from joulegate.cache import cached, digest
+from joulegate.paths import cache_dir
+from joulegate.rigs.virtual.build import Image
+from joulegate.rigs.virtual.model import TICKS_PER_CYCLE
+
+_PATH = struct.Struct("<QII")  # `path` in probe.c
+_U64, _U32 = struct.Struct("<Q"), struct.Struct("<I")
+INBOX_BYTES = 4096
+
+
+def _engine() -> wasmtime.Engine:
+    """Keeps its machine code in our cache, and can stop firmware that hangs."""
+    settings = (
+        f"[cache]\ndirectory = {json.dumps(str(cache_dir() / 'native'), ensure_ascii=False)}\n"
+    )
+    config = wasmtime.Config()
+    config.cache = str(
+        cached("settings", digest(settings), lambda p: p.write_bytes(settings.encode()))
+    )
+    config.epoch_interruption = True
+    return wasmtime.Engine(config)
+
+
+class Machine:
+    """One thread makes all the calls into it. Any thread may call `interrupt`."""
+
+    def __init__(self, image: Image, host: Mapping[str, Callable[..., int | None]]) -> None:
+        self._engine = _engine()
+        self._module = wasmtime.Module(self._engine, image.counted_path.read_bytes())
+        self._linker = wasmtime.Linker(self._engine)
+        for wanted in self._module.imports:
+            assert wanted.name
+            assert isinstance(wanted.type, wasmtime.FuncType)
+            self._linker.define_func(wanted.module, wanted.name, wanted.type, host[wanted.name])
+        self._at = image.plain.exports
+        self._names = image.plain.function_names
+
+    def power_on(self, identity: Mapping[str, str]) -> None:
+        self._store = wasmtime.Store(self._engine)
+        self._store.set_epoch_deadline(1)
+        self._exports = self._linker.instantiate(self._store, self._module).exports(self._store)
+        memory = self._exports["memory"]
+        assert isinstance(memory, wasmtime.Memory)
+        self.memory = memoryview(memory.get_buffer_ptr(self._store)).cast("B")
+        self._paths = [""]
+        self.write(self._at["jg_identity"], "\0".join(chain(*identity.items())).encode())
+        self.call("start")
+
+    def call(self, name: str, *arguments: int) -> None:
+        function = self._exports[name]
+        assert isinstance(function, wasmtime.Func)
+        function(self._store, *arguments)
+
+    def feed(self, data: bytes) -> None:
+        self.write(self._at["jg_inbox"], data)
+        self.call("feed", len(data))
+
+    def interrupt(self) -> None:
+        """Whatever runs now, or next, traps."""
+        self._engine.increment_epoch()
+
+    def write(self, address: int, data: bytes) -> None:
+        self.memory[address : address + len(data)] = data
+
+    @property
+    def ticks(self) -> int:
+        return int(_U64.unpack_from(self.memory, self._at["jg_ticks"])[0])
+
+    def set_waited(self, cycles: int) -> None:
+        _U64.pack_into(self.memory, self._at["jg_waited_cycles"], cycles)
+
+    def take_profile(self) -> dict[str, float]:
+        """Cycles by call path since the last call, without callees."""
+        count = _U32.unpack_from(self.memory, self._at["jg_last_path"])[0] + 1
+        table = self.memory[self._at["jg_paths"] :][: count * _PATH.size]
+        paths = self._paths
+        for _, caller, function in _PATH.iter_unpack(table[len(paths) * _PATH.size :]):
+            name = self._names[function]
+            paths.append(f"{paths[caller]};{name}" if caller else name)
+        ticks = table.cast("Q")[::2]
+        profile: dict[str, float] = {}
+        for path, spent in zip(paths[1:], ticks[1:].tolist(), strict=True):
+            if spent:  # static functions in different files may share a name
+                profile[path] = profile.get(path, 0) + spent / TICKS_PER_CYCLE
+        ticks[:] = memoryview(bytes(8 * count)).cast("Q")
+        return profile

@@ -1,0 +1,93 @@
+"""Every constant of the virtual ESP32, each beside its source. docs/model.md gives its error."""
+
+from dataclasses import astuple, dataclass
+
+from joulegate.cache import digest
+
+# Raise this with any change to firmware/virtual/ or to this package that moves a figure. It is part
+# of the rig's identity, so older baselines become `no-baseline` and never a false regression.
+REVISION = 1
+
+TICKS_PER_CYCLE = 64
+"""Costs are summed as whole ticks, so that they can be fractions of a cycle."""
+
+
+@dataclass(frozen=True)
+class Costs:
+    """In CPU cycles. Fitted to board timings by `python -m bench.model`, unless said otherwise."""
+
+    simple: float = 1.9
+    """A 32-bit add, compare, shift or logical operation."""
+    memory: float = 1.9
+    """A load or a store."""
+    branch: float = 1.9
+    call: float = 1.9
+    """A call with its return."""
+    wide: float = 1.9
+    """A 64-bit add, compare, shift or logical operation."""
+    multiply: float = 1.9
+    divide: float = 1.9
+    heap_call: float = 300
+    """One `malloc` or `free`."""
+    engine_wake: float = 3000
+    """Locking the RSA accelerator, clocking it, and waiting for it to clear its memory."""
+    engine_word: float = 25
+    """Moving one word to or from the accelerator."""
+    engine_product: float = 2
+    """One 32 x 32 bit product inside the accelerator."""
+
+
+@dataclass(frozen=True)
+class Board:
+    heap_bytes: int = 320 * 1024
+    """All of the ESP32's data RAM (ESP-IDF guide, Memory Types). Real firmware has less."""
+
+    receive_ma: float = 95
+    """The radio listening, as it always is with power save off (ESP32 datasheet v5.2, 5-4)."""
+    transmit_ma: float = 180
+    """Sending 802.11n (the same table)."""
+    cpu_ma: tuple[tuple[int, float, float], ...] = ((80, 20, 31), (160, 27, 44), (240, 30, 68))
+    """MHz, idle and busy, with the radio off (the same datasheet, table 4-2)."""
+
+    round_trip_s: float = 0.05
+    """A quarter of the 0.2 s that no clock shortens in Suárez-Albela et al. (2019), Table 3."""
+    link_bytes_per_s: float = 20e6 / 8
+    """TCP over the air (ESP-IDF guide, ESP32 Wi-Fi Throughput)."""
+
+    def currents_ma(self, mhz: int) -> tuple[float, float]:
+        """Idle and busy with the radio listening, which is taken to include the slowest clock."""
+        radio_ma = self.receive_ma - self.cpu_ma[0][1]
+        idle_ma, busy_ma = {row[0]: row[1:] for row in self.cpu_ma}[mhz]
+        return radio_ma + idle_ma, radio_ma + busy_ma
+
+
+COSTS = Costs()
+BOARD = Board()
+VERSION = f"{REVISION} ({digest(repr((astuple(COSTS), astuple(BOARD))))[:8]})"
+
+
+def ticks(cycles: float) -> int:
+    return round(cycles * TICKS_PER_CYCLE)
+
+
+def opcode_ticks(costs: Costs) -> list[int]:
+    """The cost of each WebAssembly opcode.
+
+    Locals, constants and changes of width are free: on the chip they are registers and immediates.
+    """
+    kinds = [
+        (costs.branch, [0x04, *range(0x0C, 0x0F)]),
+        (costs.call, [0x10, 0x11]),
+        (costs.memory, range(0x28, 0x3F)),
+        (2 * costs.memory, [0x29, 0x2B, 0x37, 0x39]),  # 64 bits at a time
+        (costs.simple, [0x1B, *range(0x45, 0x50), *range(0x5B, 0x79), *range(0x8B, 0xA7)]),
+        (costs.wide, [*range(0x50, 0x5B), *range(0x79, 0x8B)]),
+        (costs.multiply, [0x6C]),
+        (2 * costs.multiply, [0x7E]),  # the low and the high word
+        (costs.divide, [*range(0x6D, 0x71), *range(0x7F, 0x83)]),
+    ]
+    table = [0] * 256
+    for cycles, opcodes in kinds:
+        for opcode in opcodes:
+            table[opcode] = ticks(cycles)
+    return table

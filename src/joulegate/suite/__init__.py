@@ -1,0 +1,1 @@
+"""Measuring cells on a rig and judging them. It works without pytest."""

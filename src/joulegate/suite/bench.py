@@ -1,0 +1,165 @@
+"""The `bench` that tests are given: a method for each kind of cell."""
+
+from collections.abc import Callable, Sequence
+from itertools import repeat
+from typing import TypeVar
+
+from joulegate.config.base import key_name
+from joulegate.config.keys import load_identity
+from joulegate.config.modes import MODES
+from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.config.settings import BODY_LIMIT_BYTES, PAYLOAD_LIMIT_BYTES, check_clock
+from joulegate.device.exchange import Exchange
+from joulegate.errors import UsageError, suggestion
+from joulegate.payload import fake_json, project_payload
+from joulegate.records.cell import Cell
+from joulegate.records.metrics import (
+    CODE_SIZE,
+    FIRST_REQUEST,
+    HEAP_LOST,
+    IDLE_CURRENT,
+    PEAK_HEAP,
+    SENT,
+)
+from joulegate.rigs.base import DeviceRig
+from joulegate.suite import primitives
+from joulegate.suite.jobs import Job, JobProbe, Trial
+from joulegate.suite.probe import COST_METRICS, Probe, measure_idle
+from joulegate.suite.readings import ReadingProbe
+from joulegate.suite.requests import RequestProbe
+from joulegate.suite.result import Result
+from joulegate.suite.session import Session
+
+T = TypeVar("T")
+
+DEFAULT_KEY = "secp256r1"
+_TILE_BYTES = 16 * 1024
+"""A long body repeats a payload of this size, which is a whole number of TLS records."""
+
+
+class Bench:
+    def __init__(self, session: Session, seen: Callable[[Result], Result] = lambda r: r) -> None:
+        """`seen` is shown every result before the caller is, and may add to it."""
+        self.session = session
+        self._project = session.project
+        self._seen = seen
+
+    def https_request(self, key: str = DEFAULT_KEY, mhz: int = 240) -> Result:
+        """One GET over a fresh TLS 1.2 connection."""
+        cell, exchange = _cell("https_request", key=key, mhz=mhz), self._exchange("https", key)
+        metrics = (*COST_METRICS, FIRST_REQUEST.name)
+        return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange))
+
+    def protocol(
+        self, mode: str, key: str = DEFAULT_KEY, mhz: int = 240, size: int | None = None
+    ) -> Result:
+        """One GET in any of `MODES`, with a body of `size` bytes or else the project's payload."""
+        exchange = self._exchange(mode, key, size)
+        cell_key = None if exchange.mode.plain else key
+        cell = _cell("protocol", mode=mode, key=cell_key, bytes=size, mhz=mhz)
+        metrics = (*COST_METRICS, SENT.name)
+        return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange))
+
+    def memory(self, key: str = DEFAULT_KEY, mhz: int = 240) -> Result:
+        """The heap that a request needs, and what it fails to give back."""
+        cell, exchange = _cell("memory", key=key), self._exchange("https", key)
+        metrics = (PEAK_HEAP.name, HEAP_LOST.name)
+        # An RSA key's blinding values grow once more on its second use.
+        return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange, settle=1))
+
+    def primitive(
+        self, operation: str, key: str | None = None, size: int | None = None, mhz: int = 240
+    ) -> Result:
+        """One operation with a `key`, or on `size` bytes."""
+        cell = _cell("primitive", operation=operation, key=key, bytes=size, mhz=mhz)
+        if key is not None and size is None:
+            identity = load_identity(self._project, key)
+            keyed = _choose(primitives.keyed_operations(identity), operation, f"{key} operation")
+            return self._job(cell, mhz, lambda: keyed(identity))
+        if size is not None and key is None:
+            on_data = _choose(primitives.ON_DATA, operation, "operation on data")
+            payload = fake_json(_within(size, PAYLOAD_LIMIT_BYTES))
+            return self._job(cell, mhz, lambda: on_data(payload))
+        raise UsageError(f"primitive {operation} takes either a key or a size")
+
+    def workload(
+        self,
+        name: str,
+        *,
+        key: str | None = None,
+        mhz: int = 240,
+        payload: bytes | None = None,
+        expect: bytes | None = None,
+    ) -> Result:
+        """A `JG_WORKLOAD` of your own. Any output other than `expect`, if given, is a crash."""
+        size = None if payload is None else _within(len(payload), PAYLOAD_LIMIT_BYTES)
+        cell = _cell(name, key=key, bytes=size, mhz=mhz)
+        identity = load_identity(self._project, key) if key else None
+        trials = repeat(Trial(b"", lambda output: expect in (None, output)))
+        job = Job(name, trials, identity, payload or self.payload)
+        return self._job(cell, mhz, lambda: job, HEAP_LOST.name)
+
+    def idle(self, mhz: int = 240) -> Result:
+        """The current while the device is on the network with nothing to do."""
+
+        def probe() -> Probe:
+            self._rig.boot(mhz)
+            return ReadingProbe(IDLE_CURRENT, lambda: measure_idle(self._rig)[1])
+
+        return self.measure(_cell("idle", mhz=mhz), [IDLE_CURRENT.name], probe)
+
+    def code_size(self) -> Result:
+        probe = ReadingProbe(CODE_SIZE, lambda: self._rig.code_bytes)
+        return self.measure(_cell("code_size"), [CODE_SIZE.name], lambda: probe)
+
+    def measure(self, cell: Cell, metrics: Sequence[str], probe: Callable[[], Probe]) -> Result:
+        """Any cell at all, sampled by the probe that `probe` makes."""
+        return self._seen(self.session.measure(cell, metrics, probe))
+
+    @property
+    def payload(self) -> bytes:
+        """What the device serves, and gives to a workload, unless told otherwise."""
+        return project_payload(self._project)
+
+    @property
+    def _rig(self) -> DeviceRig:
+        rig = self.session.rig
+        if not isinstance(rig, DeviceRig):
+            raise UsageError(f"rig {self._project.rig_name} has no device to run this test on")
+        return rig
+
+    def _job(self, cell: Cell, mhz: int, job: Callable[[], Job], *more: str) -> Result:
+        return self.measure(cell, (*COST_METRICS, *more), lambda: JobProbe(self._rig, mhz, job()))
+
+    def _exchange(self, mode_name: str, key: str, size: int | None = None) -> Exchange:
+        mode, identity = _choose(MODES, mode_name, "mode"), load_identity(self._project, key)
+        if obstacle := mode.obstacle(identity.curve, load_sdkconfig(self._project)):
+            raise UsageError(f"there is no {mode_name} request with {key}: {obstacle}")
+        if size is None:
+            return Exchange(mode, identity, payload := self.payload, len(payload))
+        payload = fake_json(min(_within(size, BODY_LIMIT_BYTES), _TILE_BYTES))
+        return Exchange(mode, identity, payload, size)
+
+
+def _cell(workload: str, **params: str | int | None) -> Cell:
+    if key := params.get("key"):
+        params["key"] = key_name(str(key))
+    if isinstance(mhz := params.get("mhz"), int):
+        try:
+            check_clock(mhz)
+        except ValueError as error:
+            raise UsageError(str(error)) from error
+    given = {name: value for name, value in params.items() if value is not None}
+    return Cell(workload=workload, params=given)
+
+
+def _choose(table: dict[str, T], name: str, what: str) -> T:
+    if name not in table:
+        raise UsageError(f"unknown {what} {name}{suggestion(name, table)}")
+    return table[name]
+
+
+def _within(size: int, limit_bytes: int) -> int:
+    if not 1 <= size <= limit_bytes:
+        raise UsageError(f"a size must be from 1 to {limit_bytes:,} bytes, not {size:,}")
+    return size

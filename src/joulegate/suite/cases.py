@@ -1,0 +1,57 @@
+"""The parameters that joulegate.toml gives to tests. Each case is keyword arguments for `Bench`."""
+
+from itertools import product
+
+from joulegate.config.keys import load_identity
+from joulegate.config.modes import MODES
+from joulegate.config.project import Project
+from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.records.cell import label
+from joulegate.suite import primitives
+
+Case = dict[str, str | int]
+
+
+def cell_params(case: Case) -> Case:
+    return {"bytes" if name == "size" else name: value for name, value in case.items()}
+
+
+def case_id(case: Case) -> str:
+    return "-".join(label(*param) for param in cell_params(case).items())
+
+
+def matrix_cases(project: Project, names: list[str]) -> list[Case]:
+    """Over `key`, `mhz` or both."""
+    matrix = project.settings.matrix
+    axes: dict[str, list[str] | list[int]] = {"key": matrix.keys, "mhz": matrix.mhz}
+    rows = product(*(axes[name] for name in names))
+    return [dict(zip(names, row, strict=True)) for row in rows]  # type: ignore[arg-type]
+
+
+def primitive_cases(project: Project) -> list[Case]:
+    settings = project.settings
+    cases: list[Case] = [
+        {"operation": operation, "key": key}
+        for key in settings.matrix.keys
+        for operation in primitives.keyed_operations(load_identity(project, key))
+    ]
+    sizes = settings.primitives.bytes
+    cases += [{"operation": name, "size": size} for name in primitives.ON_DATA for size in sizes]
+    return [case | {"mhz": mhz} for case in cases for mhz in settings.primitives.mhz]
+
+
+def protocol_cases(project: Project) -> tuple[list[Case], dict[str, str]]:
+    """The cases that can exist, and by id why each of the others cannot."""
+    wanted, sdkconfig = project.settings.protocols, load_sdkconfig(project)
+    cases: list[Case] = [{"mode": "plain"}]
+    left_out = {}
+    for key in wanted.keys:
+        curve = load_identity(project, key).curve
+        cases += [{"mode": "https", "key": key, "size": size} for size in wanted.bytes]
+        for name, mode in MODES.items():
+            case: Case = {"mode": name, "key": key}
+            if obstacle := mode.obstacle(curve, sdkconfig):
+                left_out[case_id(case)] = obstacle
+            elif name not in ("plain", "https"):  # the matrix has plain `https`
+                cases.append(case)
+    return [case | {"mhz": mhz} for case in cases for mhz in wanted.mhz], left_out

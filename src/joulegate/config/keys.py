@@ -44,7 +44,7 @@ class Identity:
 
 def key_bytes(key: PrivateKey, encoding: Encoding) -> bytes:
     form = serialization.PrivateFormat.TraditionalOpenSSL
-    return key.private_bytes(encoding, form, serialization.NoEncryption())  # type: ignore[arg-type]
+    return key.private_bytes(encoding, form, serialization.NoEncryption())
 
 
 def certificate_bytes(certificates: tuple[x509.Certificate, ...], encoding: Encoding) -> bytes:

@@ -30,7 +30,7 @@ class Controller:
                 self._ledger = Ledger(self._config, self._started_s)
                 interrupt_on_sigterm(self._config)
             self._ledger.enter(report.nodeid, message)
-            del report.joulegate  # type: ignore[union-attr]  # pytest keeps every report
+            del report.joulegate  # pytest keeps every report
 
     pytest_collectreport = pytest_runtest_logreport
 

@@ -93,7 +93,7 @@ class Ledger:
                 if failure and result.comparisons:
                     reason = f"the test failed after measuring: {failure}"
                     result = result.model_copy(update={"verdict": Verdict.CRASH, "reason": reason})
-                # A cell that was measured twice, as by a plugin that reruns, keeps its worse verdict.
+                # A cell measured twice, as by a plugin that reruns, keeps its worse verdict.
                 other = cells.get(result.cell.id)
                 if not other or worst([other.verdict, result.verdict]) is not other.verdict:
                     cells[result.cell.id] = result

@@ -1,5 +1,6 @@
 """The part of the plugin that collects and measures."""
 
+import os
 import shlex
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
@@ -130,7 +131,8 @@ class Worker:
     def _command_for(self, item: pytest.Item) -> str:
         given = {name: getattr(self._config.option, name) for name in ("tolerance", "requests")}
         options = [f"--{name}={value}" for name, value in given.items() if value is not None]
-        test = self._config.cwd_relative_nodeid(item.nodeid)
+        file = os.path.relpath(item.path, self._config.invocation_params.dir)
+        test = f"{file}::{item.nodeid.partition('::')[2]}"
         return shlex.join(["pytest", test, *self._project.options.as_arguments(), *options])
 
     @pytest.hookimpl(wrapper=True)

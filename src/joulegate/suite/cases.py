@@ -1,5 +1,6 @@
 """The parameters that joulegate.toml gives to tests. Each case is keyword arguments for `Bench`."""
 
+from collections.abc import Sequence
 from itertools import product
 
 from joulegate.config.keys import load_identity
@@ -20,7 +21,7 @@ def case_id(case: Case) -> str:
     return "-".join(label(*param) for param in cell_params(case).items())
 
 
-def matrix_cases(project: Project, names: list[str]) -> list[Case]:
+def matrix_cases(project: Project, names: Sequence[str]) -> list[Case]:
     """Over `key`, `mhz` or both."""
     matrix = project.settings.matrix
     axes: dict[str, list[str] | list[int]] = {"key": matrix.keys, "mhz": matrix.mhz}

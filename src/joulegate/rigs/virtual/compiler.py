@@ -44,7 +44,7 @@ def preprocess(source: Path, arguments: Sequence[str]) -> bytes:
 
 def _compile_all(units: Sequence[Unit]) -> list[Path]:
     def compile_one(unit: Unit) -> Path:
-        arguments = ["-c", *unit.flags, *unit.paths, unit.source, "-o"]
+        arguments: list[str | Path] = ["-c", *unit.flags, *unit.paths, unit.source, "-o"]
         return cached("objects", unit.key, lambda path: _clang(*arguments, path))
 
     pool = ThreadPoolExecutor(os.cpu_count())

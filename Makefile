@@ -1,0 +1,50 @@
+PYTHON ?= python3
+RIG ?=
+BIN := .venv/bin
+C_FILES = $(shell git ls-files '*.c' '*.h')
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
+	--no-annotate --custom-compile-command 'make lock'
+
+.PHONY: run test test-system lint bench lock
+
+## The regression suite. RIG=bench chooses another rig.
+run: .venv/run.installed
+	$(BIN)/pytest $(if $(RIG),--rig $(RIG))
+
+## Joulegate's own tests.
+test: .venv/dev.installed
+	$(BIN)/pytest -n auto --dist worksteal tests/unit tests/integration
+
+## Those of them that need root, to install servers, a browser and a Debian root.
+test-system: .venv/dev.installed
+	tests/system/install.sh
+	$(BIN)/pytest -n auto --dist loadfile tests/system
+
+lint: .venv/dev.installed
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+
+## Benchmarks of Joulegate itself. BENCH=gate chooses one.
+BENCH ?= virtual model gate sampler history
+bench: .venv/dev.installed
+	@set -e; for name in $(BENCH); do echo; $(BIN)/python -m bench.$$name; done
+
+## Pin what pyproject.toml asks for. The smaller sets take the versions of the largest.
+lock: .venv/dev.installed
+	$(LOCK) pyproject.toml --group build --group dev -o requirements/dev.txt
+	$(LOCK) pyproject.toml --group build -c requirements/dev.txt -o requirements/run.txt
+	$(LOCK) pyproject.toml --no-emit-package ziglang --no-emit-package wasmtime \
+		-c requirements/dev.txt -o requirements/board.txt
+	$(LOCK) --group meter -c requirements/dev.txt -o requirements/meter.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Joulegate needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --require-hashes -r $<
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
+	@touch $@

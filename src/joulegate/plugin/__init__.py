@@ -4,7 +4,9 @@ pytest loads this in every project of the environment. So it imports next to not
 nothing, until a test asks for `bench`.
 """
 
+import argparse
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -33,6 +35,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--requests", type=int, metavar="N", help="Take N samples a cell, and do not stop early.")
     add("--results-dir", metavar="DIR", help="Where the run's files go (default: results).")
     add("--record", action="store_true", help="Compare with nothing, as a baseline update does.")
+    add("--joulegate-plan", type=Path, help=argparse.SUPPRESS)  # for suite/collect.py
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -84,7 +84,7 @@ class Ledger:
                 CellResult(
                     cell=planned,
                     rig=rig,
-                    test=node_id.rpartition("::")[2],
+                    test=node_id,
                     verdict=(not failure and unreached) or Verdict.INCONCLUSIVE,
                     reason=f"not measured: {failure or 'the run or the test ended first'}",
                 )

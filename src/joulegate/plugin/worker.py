@@ -13,12 +13,14 @@ import pytest
 from joulegate.config.base import key_aliases
 from joulegate.config.project import Project
 from joulegate.errors import JoulegateError, UsageError
+from joulegate.files import write_atomically
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
 from joulegate.plugin.signals import interrupt_on_sigterm
 from joulegate.records.cell import Cell
 from joulegate.suite import cases
 from joulegate.suite.bench import Bench
+from joulegate.suite.collect import Plan
 from joulegate.suite.result import OutsideBaseline, Result
 from joulegate.suite.session import Session
 
@@ -97,6 +99,8 @@ class Worker:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unsent_selection = {i.nodeid: planned_cell(i) for i in session.items if measures(i)}
+        if path := self._config.option.joulegate_plan:
+            write_atomically(path, Plan(tests=self._unsent_selection).model_dump_json())
 
     def pytest_report_collectionfinish(self) -> list[str]:
         return [f"left out protocol[{case}]: {why}" for case, why in self._left_out.items()]
@@ -115,7 +119,7 @@ class Worker:
             self._session = self._opened.enter_context(session)
 
         def seen(result: Result) -> Result:
-            named = {"test": item.name, "repeat": self._command_for(item)}
+            named = {"test": item.nodeid, "repeat": self._command_for(item)}
             result = replace(result, record=result.record.model_copy(update=named))
             self._results.append(result)
             item.user_properties += [("verdict", str(result.verdict)), *result.figures.items()]

@@ -42,7 +42,7 @@ class CellResult(Record):
     log: str = ""
     """The end of the device's output, after a fault."""
     test: str = ""
-    """The name of the test that measured it."""
+    """The node id of the test that measured it."""
     repeat: str = ""
     """The command that measures this cell again."""
 

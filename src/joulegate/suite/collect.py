@@ -1,0 +1,37 @@
+"""Asks pytest which tests a rig runs, without running them."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from joulegate.config.project import Project
+from joulegate.errors import UsageError
+from joulegate.records.base import Record, load
+from joulegate.records.cell import Cell
+
+
+class Plan(Record):
+    tests: dict[str, Cell]
+    """By node id, the cell that each test's name and parameters suggest."""
+
+
+def selected_tests(project: Project) -> dict[str, Cell]:
+    with tempfile.TemporaryDirectory(prefix="joulegate-") as folder:
+        path = Path(folder, "plan.json")
+        ours = [
+            "--collect-only",
+            "-qq",
+            f"--joulegate-plan={path}",
+            *project.options.as_arguments(),
+        ]
+        command = [sys.executable, "-m", "pytest", *ours]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode or not path.exists():
+            said = (done.stdout + done.stderr).strip()
+            raise UsageError(f"pytest finds no tests for rig {project.rig_name}:\n{said}")
+        return load(path, Plan).tests
+
+
+def selected_cells(project: Project) -> list[str]:
+    return [cell.id for cell in selected_tests(project).values()]

@@ -57,9 +57,9 @@ class Link:
         except OSError as error:
             raise _unplugged(error) from error
 
-    def await_boot(self) -> Line | None:
+    def await_boot(self, within_s: float | None = None) -> Line | None:
         """Skip all that came before a reset. None if the firmware does not come up."""
-        until = time.monotonic() + self.deadline_s
+        until = time.monotonic() + (within_s or self.deadline_s)
         while time.monotonic() < until:
             try:
                 line = self._next_line(until - time.monotonic())
@@ -73,20 +73,26 @@ class Link:
 
     def expect(self, verb: str, after: str) -> Line:
         """The next line, which must have this verb. `after` is what it answers, for messages."""
-        line = self._next_line(self.deadline_s)
+        line = self._whole_line(self.deadline_s)
         if not line:
             raise self._silence(RigFault(f"the device's answer to {after} got lost"), after)
         if line.verb != verb:
-            raise _surprise(line, after)
+            raise surprise(line, after)
         return line
 
     def explain(self, fault: Fault) -> Fault:
         """What really happened, given how a connection failed at the host's end."""
-        line = self._next_line(_GRACE_S)
+        line = self._whole_line(_GRACE_S)
+        if not line and not isinstance(fault.__cause__, TimeoutError):
+            # The host knew at once. The device may wait on the dead connection for a while yet.
+            self.send("hello")
+            line = self._whole_line(self.deadline_s)
+            if line and _is_hello(line):
+                return fault
         if not line:
             return self._silence(fault, "a request")
         if not line.get("cycles"):
-            return _surprise(line, "a request")
+            return surprise(line, "a request")
         if (code := line.number("code")) in (0, NETWORK):
             return fault
         return Crash(f"the device ended the connection with {describe(code)} ({fault})")
@@ -94,12 +100,21 @@ class Link:
     def _silence(self, if_alive: Fault, after: str) -> Fault:
         """Firmware that is well answers `hello` at once; a slow one answers what came before."""
         self.send("hello")
-        line = self._next_line(_GRACE_S)
-        if line and line.verb == "ok" and line.get("mbedtls"):
+        line = self._whole_line(_GRACE_S)
+        if line and _is_hello(line):
             return if_alive
         if line and line.verb not in ("ok", "served"):
-            return _surprise(line, after)
+            return surprise(line, after)
         return Crash(f"the device hung: {after} took more than {self.deadline_s:g} s")
+
+    def _whole_line(self, within_s: float) -> Line | None:
+        """A panic can cut a line short just as a bad cable can. The restart tells which it was."""
+        try:
+            return self._next_line(within_s)
+        except RigFault:
+            if ready := self.await_boot(_GRACE_S):
+                return ready
+            raise
 
     def _next_line(self, within_s: float) -> Line | None:
         until = time.monotonic() + within_s
@@ -115,11 +130,16 @@ class Link:
         return None
 
 
+def _is_hello(line: Line) -> bool:
+    return line.verb == "ok" and bool(line.get("mbedtls"))
+
+
 def _unplugged(error: OSError) -> RigFault:
     return RigFault(f"the serial port went away ({error}); check the USB cable")
 
 
-def _surprise(line: Line, after: str) -> Fault:
+def surprise(line: Line, after: str) -> Fault:
+    """Whose fault it is that this line came, and not the answer."""
     if line.verb == "ready":
         reset = line.get("reset")
         if reset in _RIG_RESETS:
@@ -127,6 +147,10 @@ def _surprise(line: Line, after: str) -> Fault:
         return Crash(f"the device reset during {after} (reset reason: {reset})")
     if line.verb == "error" and line.get("reason").startswith("line-"):
         return RigFault(f"{after} reached the device damaged; check the USB cable")
+    if (line.get("reason"), line.get("code")) == ("fetch", str(NETWORK)):
+        return RigFault(
+            "the device cannot reach this host; check the access point and the firewall"
+        )
     if line.verb == "error":
         code = line.number("code")
         return Refusal(f"the device refused {after}: {describe(code)}", code)

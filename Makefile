@@ -13,7 +13,7 @@ run: .venv/run.installed
 
 ## Joulegate's own tests.
 test: .venv/dev.installed
-	$(BIN)/pytest -n auto --dist worksteal tests/unit tests/integration
+	$(BIN)/pytest -p tests.support.seeded -n auto --dist worksteal tests/unit tests/integration
 
 ## Those of them that need root, to install servers, a browser and a Debian root.
 test-system: .venv/dev.installed

@@ -5,6 +5,7 @@ nothing, until a test asks for `bench`.
 """
 
 import argparse
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,6 +37,26 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--results-dir", metavar="DIR", help="Where the run's files go (default: results).")
     add("--record", action="store_true", help="Compare with nothing, as a baseline update does.")
     add("--joulegate-plan", type=Path, help=argparse.SUPPRESS)  # for suite/collect.py
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    """Start again if `--baseline FILE` or its like may have misled pytest.
+
+    pytest looks for its configuration before it knows a plugin's options, and takes any argument
+    that is an existing path for a test. `--baseline=FILE` is safe.
+    """
+    flags = {*(option.flag for option in RIG_OPTIONS), "--results-dir"}
+    given = [str(argument) for argument in config.invocation_params.args]
+    joined: list[str] = []
+    for argument in given:
+        if joined and joined[-1] in flags and os.path.exists(argument):  # noqa: PTH110
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    if joined == given or hasattr(config, "workerinput"):
+        return None
+    return pytest.main(joined, plugins=config.invocation_params.plugins)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,4 +1,4 @@
-"""Settings for Joulegate's own tests."""
+"""A pytest plugin that makes every property test draw the same examples on every run."""
 
 from hypothesis import settings
 

@@ -60,7 +60,7 @@ def setup_changes(before: Setup, now: Setup) -> list[str]:
     if versions := differences(before.versions, now.versions):
         lines.append(f"Versions changed: {', '.join(versions)}.")
     if options := differences(before.options | before.unmodelled, now.options | now.unmodelled):
-        lines.append(f"Options changed: {_some(options, _MOST_OPTIONS)}.")
+        lines.append(f"Options changed: {some(options, _MOST_OPTIONS)}.")
     if lines:
         return lines
     if before.image == now.image:
@@ -68,18 +68,12 @@ def setup_changes(before: Setup, now: Setup) -> list[str]:
     return ["The firmware's code changed; its options and versions did not."]
 
 
-def note_off_model(run: Run, *others: Run) -> Run:
-    """`run`, with a note on each board cell that is slower where the virtual rig's is not."""
+def note_off_model(run: Run) -> Run:
+    """A merged run, with a note on each board cell that is slower where the virtual one is not."""
     steady: dict[str, set[str]] = defaultdict(set)
-    for each in (run, *others):
-        same_code = each is run or (
-            run.source.commit
-            and each.source.commit == run.source.commit
-            and not (run.source.dirty or each.source.dirty)
-        )
-        for result in each.cells if same_code else ():
-            if _kind(each, result) == "virtual" and result.verdict is not Verdict.REGRESSION:
-                steady[result.cell.id] |= {c.metric for c in result.comparisons if c.verdict.green}
+    for result in run.cells:
+        if _kind(run, result) == "virtual" and result.verdict is not Verdict.REGRESSION:
+            steady[result.cell.id] |= {c.metric for c in result.comparisons if c.verdict.green}
 
     def noted(result: CellResult) -> CellResult:
         slower = {
@@ -100,7 +94,7 @@ def _kind(run: Run, result: CellResult) -> str | None:
     return setup.kind if setup else None
 
 
-def _some(names: Sequence[str], most: int) -> str:
+def some(names: Sequence[str], most: int) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 
@@ -154,7 +148,7 @@ def _function_changes(before: Profile, now: Profile, request: str) -> list[str]:
         only = [name for name in ours if not theirs.get(name) and ours[name] > whole / 5000]
         if only:
             only.sort(key=ours.__getitem__, reverse=True)
-            lines.append(f"{title}: {_some(only, _MOST_NAMED)}.")
+            lines.append(f"{title}: {some(only, _MOST_NAMED)}.")
     if caller := _shared_caller(movers, _growth(before.paths, now.paths)):
         lines.append(f"Most of the change is in calls made under {caller}.")
     return lines

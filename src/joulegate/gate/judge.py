@@ -30,6 +30,7 @@ _METER_UNITS = ("mJ", "mA")
 _METER_ROUNDING = 0.0002
 """The meter's steps leave an error of about this size, which repeating does not average out."""
 _HALF_A_BYTE = 0.5
+_SWING_SPREADS = 15
 _BLIND = 0.5
 """A rig whose noise hides a change of this size cannot pass anything."""
 
@@ -51,7 +52,7 @@ def moved_by_layout(metric: Metric) -> bool:
 
 
 class Gate:
-    """Holds the cells of one rig and firmware to a baseline. It keeps nothing between calls."""
+    """Holds the cells of one rig and firmware to a baseline."""
 
     def __init__(
         self,
@@ -73,7 +74,9 @@ class Gate:
             calibration if calibration and calibration.identity == setup.identity else None
         )
         self._drift = calibration.drift if calibration else {}
+        self._own_drift = calibration.cells if calibration else {}
         self._layout = calibration.layout if calibration else {}
+        self._yardsticks: dict[tuple[str, str], Yardstick | None] = {}
         # The whole baseline shares the false alarms, so that `-k` changes no cell's verdict.
         tests = sum(not METRICS[name].exact for e in self._entries.values() for name in e.metrics)
         self._z = -NormalDist().inv_cdf(gating.false_alarms / max(tests, 2))
@@ -97,10 +100,13 @@ class Gate:
         comparisons = [self._compare(cell, METRICS[name], now) for name, now in figures.items()]
         return self._conclude(cell, comparisons)
 
-    def detectable(self, cell: Cell, metric_name: str) -> float | None:
-        """The change that a pass rules out, as a fraction; None without a baseline, or from 0."""
-        stick = self._yardstick(cell, METRICS[metric_name])
-        return _size(stick, stick.detectable) if stick else None
+    def yardstick(self, cell: Cell, metric: Metric) -> Yardstick | None:
+        """The test that a metric is put to; None without a comparable baseline."""
+        key = cell.id, metric.name
+        if key not in self._yardsticks:
+            base = self._base(cell, metric)
+            self._yardsticks[key] = self._make_yardstick(cell, metric, base) if base else None
+        return self._yardsticks[key]
 
     def _next_look(self, cell: Cell, name: str, values: list[float]) -> int:
         metric, n = METRICS[name], len(values)
@@ -122,7 +128,7 @@ class Gate:
             excess = mean - cost(metric, bound)
             if -Z_EARLY_PASS * moves < excess < self._z * moves:
                 return False
-        stick = self._yardstick(cell, metric)
+        stick = self.yardstick(cell, metric)
         if stick is None:
             return True
         now = summarise(metric, values, self._gating.stalls)
@@ -145,28 +151,30 @@ class Gate:
         before = self._before(cell)
         return before is not None and before.image != self._setup.image and moved_by_layout(metric)
 
-    def _yardstick(self, cell: Cell, metric: Metric) -> Yardstick | None:
-        base = self._base(cell, metric)
-        if base is None:
-            return None
-        allowed = _cost_of(metric, base, self._tolerance_of(cell, metric))
-        if metric.exact:
-            allowed = max(allowed, _HALF_A_BYTE)
-        elif self._relinked(cell, metric):
-            layout = self._layout.get(metric.name, 0)
-            allowed = max(allowed, layout * abs(cost(metric, base.value)))
+    def _make_yardstick(self, cell: Cell, metric: Metric, base: Figure) -> Yardstick:
+        tolerance = _cost_of(metric, base, self._tolerance_of(cell, metric))
+        layout = self._layout.get(metric.name, 0) if self._relinked(cell, metric) else 0
         best_tenth = by_best_tenth(metric, self._gating.stalls)
-        drift = self._drift_of(metric, base, best_tenth)
-        return Yardstick(metric, base, drift, allowed, self._z, self._last(metric), best_tenth)
+        return Yardstick(
+            metric=metric,
+            base=base,
+            drift=self._drift_of(cell, metric, base, best_tenth),
+            tolerance=max(tolerance, _HALF_A_BYTE) if metric.exact else tolerance,
+            layout=layout * abs(cost(metric, base.value)),
+            z=self._z,
+            last=self._last(metric),
+            best_tenth=best_tenth,
+        )
 
     def _tolerance_of(self, cell: Cell, metric: Metric) -> float:
         return self._tolerance or self._gating.tolerance_of(cell, metric.name)
 
-    def _drift_of(self, metric: Metric, base: Figure, best_tenth: bool) -> Drift:
+    def _drift_of(self, cell: Cell, metric: Metric, base: Figure, best_tenth: bool) -> Drift:
         metered = metric.unit in _METER_UNITS
         if metric.exact:
             return Drift(relative=0)
-        if not (drift := self._drift.get(metric.name)):
+        drift = self._own_drift.get(cell.id, {}).get(metric.name) or self._drift.get(metric.name)
+        if drift is None:
             gating = self._gating
             # A network that varies much between requests is taken to vary between runs too.
             network = cost_spread(metric, base.value, base.spread) / 3 if best_tenth else 0
@@ -182,7 +190,7 @@ class Gate:
     def _compare(
         self, cell: Cell, metric: Metric, now: Figure, values: Sequence[float] = ()
     ) -> Comparison:
-        stick = self._yardstick(cell, metric)
+        stick = self.yardstick(cell, metric)
         if stick:
             verdict, why = self._weigh(cell, stick, now, values)
             comparison = _comparison(stick, now, verdict, why)
@@ -203,8 +211,8 @@ class Gate:
     ) -> tuple[Verdict, str]:
         """The yardstick's verdict, unless there is cause to doubt it, and the end of a message."""
         metric, verdict = stick.metric, stick.verdict(now)
-        limit = wording.amount(metric, _size(stick, stick.limit), stick.limit)
-        detectable = wording.amount(metric, _size(stick, stick.detectable), stick.detectable)
+        limit = wording.amount(stick, stick.limit)
+        detectable = wording.amount(stick, stick.detectable)
         if _swings(stick, values):
             low, high = metric.format(min(values)), metric.format(max(values))
             return Verdict.INCONCLUSIVE, f"it swings from {low} to {high}, too much to tell"
@@ -218,7 +226,7 @@ class Gate:
             return verdict, f"{now.n} samples neither show {limit} worse nor rule out {detectable}"
         if verdict is not Verdict.PASS:
             return verdict, f"the limit is {limit}"
-        floor = None if metric.exact else _size(stick, stick.noise_floor)
+        floor = None if metric.exact else stick.size(stick.noise_floor)
         if floor and floor > max(_BLIND, self._tolerance_of(cell, metric)):
             return Verdict.INCONCLUSIVE, f"the rig's noise would hide a change of {limit}"
         noisy = stick.noise_floor > stick.allowed
@@ -256,15 +264,6 @@ def _cost_of(metric: Metric, base: Figure, fraction: float) -> float:
     return abs(base.value) * fraction
 
 
-def _change(stick: Yardstick, excess: float) -> float | None:
-    return change(stick.base.value, cost(stick.metric, stick.level + excess))
-
-
-def _size(stick: Yardstick, excess: float) -> float | None:
-    fraction = _change(stick, excess)
-    return None if fraction is None else abs(fraction)
-
-
 def _swings(stick: Yardstick, values: Sequence[float]) -> bool:
     """Whether a quarter of the requests are so far behind the best that no one figure is fair."""
     metric, base = stick.metric, stick.base
@@ -272,7 +271,7 @@ def _swings(stick: Yardstick, values: Sequence[float]) -> bool:
         return False
     spent = costs(metric, values)
     best = min(spent)
-    usual = 10 * cost_spread(metric, base.value, base.spread)
+    usual = _SWING_SPREADS * cost_spread(metric, base.value, base.spread)
     return quantiles(spent, n=4, method="inclusive")[2] - best > max(best / 2, usual)
 
 
@@ -282,7 +281,7 @@ def _comparison(stick: Yardstick, now: Figure, verdict: Verdict, why: str) -> Co
     least = excess - reach
     if stick.metric.higher_is_better:
         least = max(least, (stick.level + excess) / 10 - stick.level)
-    one, other = _change(stick, least), _change(stick, excess + reach)
+    one, other = stick.change(least), stick.change(excess + reach)
     interval = None if one is None or other is None else (min(one, other), max(one, other))
     comparison = Comparison(
         metric=stick.metric.name,
@@ -291,7 +290,7 @@ def _comparison(stick: Yardstick, now: Figure, verdict: Verdict, why: str) -> Co
         baseline=stick.base.value,
         change=change(stick.base.value, now.value),
         interval=interval,
-        tolerance=_size(stick, stick.limit),
+        tolerance=stick.size(stick.limit),
     )
     if not why:
         return comparison

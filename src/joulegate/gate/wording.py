@@ -4,17 +4,21 @@ import shlex
 from collections.abc import Sequence
 
 from joulegate.gate.cause import differences
+from joulegate.gate.yardstick import Yardstick
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import METRICS, THROUGHPUT, Metric
 from joulegate.records.run import Comparison
 from joulegate.records.setup import Setup
 
 
-def amount(metric: Metric, fraction: float | None, absolute: float) -> str:
-    """A size as a percentage, or in the metric's unit if the baseline is zero."""
-    if fraction is None:
-        return metric.format(absolute)
+def percent(fraction: float) -> str:
     return f"{fraction:,.0%}" if fraction >= 0.1 else f"{fraction * 100:.2g}%"
+
+
+def amount(stick: Yardstick, excess: float) -> str:
+    """An excess as a percentage, or in the metric's unit if the baseline is zero."""
+    fraction = stick.size(excess)
+    return stick.metric.format(excess) if fraction is None else percent(fraction)
 
 
 def both_values(comparison: Comparison, best_tenth: bool) -> str:

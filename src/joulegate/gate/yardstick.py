@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from joulegate.gate.figures import cost, cost_spread
+from joulegate.gate.figures import change, cost, cost_spread
 from joulegate.records.baseline import Drift, Figure
 from joulegate.records.metrics import Metric
 from joulegate.verdict import Verdict
@@ -12,17 +12,19 @@ from joulegate.verdict import Verdict
 Z_INTERVAL = 1.96
 Z_RULED_OUT = 2.0
 """A pass puts the detectable size this many standard errors above the estimate."""
-Z_EARLY_PASS = 3.0
+Z_EARLY_PASS = 2.6
 Z_EARLY_EXTRA = 1.0
 """What an early regression needs on top of the z of the last look."""
 
 _NETWORK_SKEW = 1.6
 """A slow day is further from the usual than a fast one. This is about how much further a
 log-normal delay (sigma 0.25) reaches at four standard deviations than a normal one."""
+_SLOW_DAY_SPREAD = 2.5
+"""On a slow day the delays spread more too. The stated detectable size leaves room for that."""
 
 
 def student(z: float, dof: int) -> float:
-    """The t that is as rare as `z`, by Wallace's approximation (Ann. Math. Statist. 30, 1959)."""
+    """The t that is as rare as `z`, by Wallace's approximation."""
     return math.sqrt(dof * math.expm1((z * (8 * dof + 3) / (8 * dof + 1)) ** 2 / dof))
 
 
@@ -38,8 +40,9 @@ class Yardstick:
     metric: Metric
     base: Figure
     drift: Drift
-    allowed: float
-    """The tolerance, or the layout floor if that is more."""
+    tolerance: float
+    layout: float
+    """How far code placement may have moved this image from the baseline's."""
     z: float
     """How many standard errors make a change real, given all the tests of a run."""
     last: int
@@ -49,6 +52,10 @@ class Yardstick:
     @cached_property
     def level(self) -> float:
         return cost(self.metric, self.base.value)
+
+    @property
+    def allowed(self) -> float:
+        return max(self.tolerance, self.layout)
 
     @cached_property
     def noise_floor(self) -> float:
@@ -63,7 +70,16 @@ class Yardstick:
     @cached_property
     def detectable(self) -> float:
         """A change of this size is caught at least 19 times in 20."""
-        return self.limit + Z_RULED_OUT * self._error(self._spread, self.last)
+        spread = self._spread * (_SLOW_DAY_SPREAD if self.best_tenth else 1)
+        return self.limit + Z_RULED_OUT * self._error(spread, self.last)
+
+    def change(self, excess: float) -> float | None:
+        """An excess as a signed fraction of the baseline's value; None if that is zero."""
+        return change(self.base.value, cost(self.metric, self.level + excess))
+
+    def size(self, excess: float) -> float | None:
+        fraction = self.change(excess)
+        return None if fraction is None else abs(fraction)
 
     def excess(self, now: Figure) -> float:
         return cost(self.metric, now.value) - self.level
@@ -87,12 +103,12 @@ class Yardstick:
         Stopping only then leaves the error rates those of one test at the last look.
         """
         room = self.limit - self.excess(now)
-        moves = unseen(self._spread_of(now), now.n, self.last)
-        skew = self._skew(now.n)
-        verdict = self.verdict(now)
+        spread, skew, verdict = self._spread_of(now), self._skew(now.n), self.verdict(now)
         if verdict is Verdict.REGRESSION:
-            return -room >= (self.z + Z_EARLY_EXTRA) * moves * skew
-        return verdict.green and room >= Z_EARLY_PASS * moves / math.sqrt(skew)
+            return -room >= (self.z + Z_EARLY_EXTRA) * unseen(spread * skew, now.n, self.last)
+        if self.best_tenth:  # more requests seldom make it worse, however these few are spread
+            spread = self._spread / skew
+        return verdict.green and room >= Z_EARLY_PASS * unseen(spread, now.n, self.last)
 
     @cached_property
     def _spread(self) -> float:

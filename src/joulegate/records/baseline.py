@@ -1,9 +1,11 @@
 """A rig's baseline: what each cell measured when it was last accepted, and where that came from."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from filelock import BaseFileLock, FileLock
 from pydantic import (
     AfterValidator,
     AwareDatetime,
@@ -13,6 +15,7 @@ from pydantic import (
 )
 
 from joulegate.files import write_atomically
+from joulegate.paths import cache_dir
 from joulegate.records.base import Record, load
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import METRICS
@@ -76,6 +79,8 @@ class Calibration(Record):
     updated: AwareDatetime
     identity: dict[str, str]
     drift: dict[MetricName, Drift]
+    cells: dict[str, dict[MetricName, Drift]] = {}
+    """By cell id, the drift of those that stand out from the rest."""
     layout: dict[MetricName, NonNegativeFloat] = {}
     """The widest range of a cell over builds that differ only in padding, as a fraction."""
 
@@ -150,6 +155,12 @@ def load_baseline(path: Path) -> Baseline | None:
 def save_baseline(path: Path, baseline: Baseline) -> None:
     data = baseline.model_dump(mode="json", exclude_defaults=True)
     write_atomically(path, _lay_out({"format": baseline.format, **data}) + "\n")
+
+
+def lock_baseline(path: Path) -> BaseFileLock:
+    """To hold from reading a baseline until it is rewritten, so that no other update is lost."""
+    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+    return FileLock(cache_dir() / "locks" / f"baseline-{name}.lock")
 
 
 def _lay_out(value: Any, indent: str = "", inline: bool = False) -> str:

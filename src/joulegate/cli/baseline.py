@@ -1,0 +1,155 @@
+"""`joulegate baseline`."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from joulegate.cli.shared import record_suite, with_project
+from joulegate.config.gating import FEWEST_REQUESTS
+from joulegate.config.project import Project
+from joulegate.gate.recording import check_run, recording
+from joulegate.gate.update import Change, changes, keeping, stale_cells, updated
+from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, save_baseline
+from joulegate.records.detail import Detail, load_details, save_details
+from joulegate.records.run import RUN_FILE, Run, load_run
+from joulegate.report import words
+from joulegate.suite.collect import selected_cells
+
+PASS_TO_PYTEST = {"ignore_unknown_options": True}
+
+
+def with_runs(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of a command that measures the suite, or takes runs that already did."""
+    for option in (
+        click.argument("extra", nargs=-1, type=click.UNPROCESSED, metavar="[PYTEST_ARG|RUN]..."),
+        click.option(
+            "--from", "stored", is_flag=True, help="Take the RUNs given; measure nothing."
+        ),
+        click.option(
+            "--requests",
+            type=click.IntRange(FEWEST_REQUESTS),
+            help="Requests a cell in each run. By default the rig's baseline_requests.",
+        ),
+        click.option("-k", "keyword", metavar="EXPR", help="Only the tests that match."),
+    ):
+        command = option(command)
+    return with_project(command)
+
+
+def stored_runs(paths: Sequence[str], **unused: object) -> tuple[list[Run], dict[str, Detail]]:
+    """The runs of `--from`, which leaves no work for the options in `unused`."""
+    if not paths:
+        raise click.UsageError("--from needs at least one RUN")
+    if given := [name for name, value in unused.items() if value]:
+        flag = "-k" if given[0] == "keyword" else f"--{given[0]}"
+        raise click.UsageError(f"--from takes runs as they are, so {flag} cannot go with it")
+    files = [path / RUN_FILE if path.is_dir() else path for path in map(Path, paths)]
+    runs = [load_run(file) for file in files]
+    details: dict[str, Detail] = {}
+    for file, run in zip(files, runs, strict=True):
+        if len(run.setups) == 1:  # details go by cell id alone
+            details |= load_details(file)
+    return runs, details
+
+
+def measure(
+    project: Project, requests: int | None, keyword: str | None, extra: Sequence[str]
+) -> tuple[Run, dict[str, Detail]]:
+    """One run of the suite, refused at once if it has faults."""
+    selection = ["-k", keyword, *extra] if keyword else extra
+    run, details = record_suite(project, requests or project.rig.baseline_requests, selection)
+    check_run(run, project.rig_name)
+    return run, details
+
+
+@click.group()
+def command() -> None:
+    """Update a rig's baseline."""
+
+
+@command.command(context_settings=PASS_TO_PYTEST)
+@click.option("--reason", required=True, metavar="TEXT", help="Why, for whoever reviews it.")
+@click.option("--runs", type=click.IntRange(1), help="By default the rig's baseline_runs.")
+@click.option("--prune", is_flag=True, help="Drop the cells that the suite no longer has.")
+@with_runs
+def update(
+    project: Project,
+    reason: str,
+    runs: int | None,
+    prune: bool,
+    keyword: str | None,
+    requests: int | None,
+    stored: bool,
+    extra: tuple[str, ...],
+) -> None:
+    """Measure the selected cells and make that their baseline. Other cells stay as they are."""
+    if not reason.strip():
+        raise click.BadParameter("it is empty", param_hint="--reason")
+    path = project.baseline_path
+    # A file that cannot be read is refused before the long part.
+    load_baseline(path)
+    load_details(path)
+    if stored:
+        taken, details = stored_runs(extra, keyword=keyword, requests=requests, runs=runs)
+    else:
+        count = runs or project.rig.baseline_runs
+        pairs = [measure(project, requests, keyword, extra) for _ in range(count)]
+        taken, details = [run for run, _ in pairs], pairs[-1][1]
+    fresh = recording(taken, project.rig_name, project.rig.stalls)
+    wanted = {*selected_cells(project), *fresh.cells} if prune else None
+
+    with lock_baseline(path):
+        old = load_baseline(path)
+        new = updated(old, fresh, reason.strip(), datetime.now(UTC).replace(microsecond=0))
+        new = new if wanted is None else keeping(new, wanted)
+        kept = {name: each for name, each in load_details(path).items() if name not in fresh.cells}
+        details = kept | details
+        save_details(path, {name: details[name] for name in new.cells if name in details})
+        save_baseline(path, new)
+
+    Console().print(_table(changes(old, new)))
+    modelled = ", modelled" if fresh.setup.modelled else ""
+    click.echo(f"\n{path}: {len(fresh.cells)} of {len(new.cells)} cells updated{modelled}")
+    for note in _notes(project, new):
+        click.echo(f"joulegate: {note}", err=True)
+
+
+def _table(found: Sequence[Change]) -> Table:
+    figures = (
+        Column(name, justify="right") for name in ("before", "after", "change", "total drift")
+    )
+    table = Table(Column("cell", overflow="fold"), "metric", *figures, box=None, pad_edge=False)
+    last = None
+    for each in found:
+        row = (
+            "" if each.cell == last else words.printable(each.cell.id),
+            words.metric(each.metric).title,
+            words.amount(each.metric, each.before) or "none",
+            words.amount(each.metric, each.after) or "dropped",
+            words.percent(each.change),
+            words.percent(each.total_drift),
+        )
+        table.add_row(*map(Text, row))
+        last = each.cell
+    return table
+
+
+def _notes(project: Project, baseline: Baseline) -> list[str]:
+    notes = []
+    if stale := stale_cells(baseline):
+        notes.append(
+            f"{words.count(len(stale), 'cell')} from before the rig changed will be no-baseline: "
+            "update them too, or pass --prune if their tests are gone"
+        )
+    gated = [(entry.cell, name) for entry in baseline.cells.values() for name in entry.metrics]
+    for number, limit in enumerate(project.rig.limits, 1):
+        if not any(limit.selects(cell, name) for cell, name in gated):
+            notes.append(
+                f"limit {number} of rig {project.rig_name} selects nothing in the baseline"
+            )
+    return notes

@@ -1,0 +1,135 @@
+"""Any two runs or baselines, with the first as the baseline of the second."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from joulegate.config.gating import Gating
+from joulegate.errors import UsageError
+from joulegate.gate.cause import explain, note_off_model
+from joulegate.gate.figures import summarise_cell
+from joulegate.gate.judge import Gate, Judgement
+from joulegate.gate.merge import merged
+from joulegate.gate.recording import Recording, measured
+from joulegate.gate.update import updated
+from joulegate.records.baseline import Baseline, Calibration
+from joulegate.records.cell import Cell
+from joulegate.records.detail import Detail
+from joulegate.records.metrics import METRICS
+from joulegate.records.run import CellResult, Run
+from joulegate.records.setup import Setup
+
+Rules = Callable[[Setup], tuple[Gating, Calibration | None]]
+"""A rig's settings, and its calibration for when neither side brings one."""
+
+
+@dataclass(frozen=True)
+class Side:
+    path: Path
+    record: Run | Baseline
+    details: Mapping[str, Detail]
+
+    @property
+    def setups(self) -> dict[str, Setup]:
+        record = self.record
+        return record.setups if isinstance(record, Run) else {record.setup.rig: record.setup}
+
+
+def compared(a: Side, b: Side, rules: Rules, tolerance: float | None = None) -> Run:
+    """The cells of `b` as a run that was held to `a`."""
+    if isinstance(a.record, Run) and isinstance(b.record, Run) and _twins(a.record, b.record):
+        return merged([a.record, b.record], {}, b.record.started)
+    judges = {rig: _Judge(a, b, setup, rules, tolerance) for rig, setup in b.setups.items()}
+    stamps = {rig: judge.baseline.stamp for rig, judge in judges.items() if judge.baseline}
+    if isinstance(b.record, Run):
+        cells = [
+            judges[each.rig].of_samples(each) if each.rig in judges and measured(each) else each
+            for each in b.record.cells
+        ]
+        return note_off_model(b.record.model_copy(update={"cells": cells, "baselines": stamps}))
+    judge, latest = judges[b.record.setup.rig], b.record.latest
+    return Run(
+        started=latest.updated,
+        elapsed_s=0,
+        source=latest.source,
+        setups=b.setups,
+        baselines=stamps,
+        cells=judge.of_baseline(b.record),
+    )
+
+
+def _twins(one: Run, other: Run) -> bool:
+    """A board's run and a virtual run of one commit. Their figures do not compare; verdicts do."""
+    kinds = sorted(setup.kind for run in (one, other) for setup in run.setups.values())
+    same_code = one.source.commit == other.source.commit != ""
+    return kinds == ["board", "virtual"] and same_code
+
+
+class _Judge:
+    """Holds one rig of `b` to what `a` has of it."""
+
+    def __init__(
+        self, a: Side, b: Side, setup: Setup, rules: Rules, tolerance: float | None
+    ) -> None:
+        self._a, self._b, self._setup, self._tolerance = a, b, setup, tolerance
+        self._gating, stored = rules(setup)
+        self.baseline = _as_baseline(a, setup.rig, self._gating.stalls)
+        own = [side.record.calibration for side in (a, b) if isinstance(side.record, Baseline)]
+        if self.baseline:
+            fitting = (each for each in (*own, stored) if each and each.identity == setup.identity)
+            self.baseline = self.baseline.model_copy(update={"calibration": next(fitting, None)})
+        self._gate = self._gate_for(setup)
+
+    def of_samples(self, result: CellResult) -> CellResult:
+        names = [name for name in result.samples if name in METRICS]
+        judgement = self._gate.judge(result.cell, names, result.samples)
+        return self._result(result.cell, self._setup, judgement).model_copy(
+            update={"samples": result.samples, "test": result.test}
+        )
+
+    def of_baseline(self, baseline: Baseline) -> list[CellResult]:
+        setups = {serial: baseline.setup_at(serial) for serial in baseline.updates}
+        gates = {serial: self._gate_for(setup) for serial, setup in setups.items()}
+        return [
+            self._result(e.cell, setups[e.update], gates[e.update].judge_figures(e.cell, e.metrics))
+            for e in baseline.cells.values()
+        ]
+
+    def _gate_for(self, setup: Setup) -> Gate:
+        return Gate(self._gating, self.baseline, setup, tolerance=self._tolerance)
+
+    def _result(self, cell: Cell, setup: Setup, judgement: Judgement) -> CellResult:
+        before = self.baseline.setup_of(cell) if self.baseline else None
+        # Details go by cell id alone, so with several rigs they may be another rig's.
+        details = (
+            side.details.get(cell.id) if len(side.setups) == 1 else None
+            for side in (self._a, self._b)
+        )
+        return CellResult(
+            cell=cell,
+            rig=setup.rig,
+            verdict=judgement.verdict,
+            reason=judgement.reason if before else f"{self._a.path} has no figures for this cell",
+            comparisons=judgement.comparisons,
+            cause=explain(judgement.comparisons, before, setup, *details),
+        )
+
+
+def _as_baseline(side: Side, rig: str, stalls: bool) -> Baseline | None:
+    run = side.record
+    if isinstance(run, Baseline):
+        return run
+    if not run.setups:
+        raise UsageError(f"{side.path}: the run measured nothing")
+    if len(run.setups) == 1:
+        (rig,) = run.setups
+    if rig not in run.setups:
+        return None
+    results = [each for each in run.cells if each.rig == rig and measured(each)]
+    figures = {
+        each.cell.id: {name: [one] for name, one in summarise_cell(each.samples, stalls).items()}
+        for each in results
+    }
+    cells = {each.cell.id: each.cell for each in results}
+    recorded = Recording(run.source, run.setups[rig], cells, figures)
+    return updated(None, recorded, f"the run in {side.path}", run.started)

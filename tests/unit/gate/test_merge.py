@@ -1,0 +1,62 @@
+import pytest
+
+from joulegate.config.gating import BoardGating
+from joulegate.errors import UsageError
+from joulegate.gate.cause import OFF_MODEL
+from joulegate.gate.merge import merged
+from joulegate.verdict import Verdict
+from tests.support.gate_runs import (
+    BOARD,
+    CELL,
+    NOW,
+    OTHER,
+    VIRTUAL,
+    baseline_of,
+    changed,
+    judged_run,
+    noisy,
+    run_of,
+    worse,
+)
+
+
+def passing(cell, setup=VIRTUAL, **fields):
+    return run_of((cell, noisy(n=3)), setup=setup, verdict=Verdict.PASS, **fields)
+
+
+def test_shards_and_rigs_join():
+    runs = [passing(CELL), passing(OTHER), passing(CELL, BOARD)]
+    run = merged(runs, {"virtual": [CELL.id, OTHER.id], "bench": [CELL.id]}, NOW)
+    assert (run.verdict, len(run.cells), list(run.setups)) == ("pass", 3, ["virtual", "bench"])
+
+
+def test_a_missing_cell_or_rig_is_a_rig_fault():
+    run = merged([passing(CELL)], {"virtual": [CELL.id, OTHER.id], "bench": [CELL.id, "idle"]}, NOW)
+    assert run.verdict is Verdict.RIG_FAULT
+    assert [(each.rig, each.cell.id, each.reason) for each in run.cells[1:]] == [
+        ("virtual", OTHER.id, "no run has this cell"),
+        ("bench", CELL.id, "rig bench delivered no run"),
+        ("bench", "idle", "rig bench delivered no run"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (passing(CELL), "in two of the runs"),
+        (passing(OTHER, commit="decade"), "different commits"),
+        (passing(OTHER, changed(VIRTUAL, image="bb")), "one firmware"),
+    ],
+)
+def test_runs_that_do_not_belong_together_are_refused(other, message):
+    with pytest.raises(UsageError, match=message):
+        merged([passing(CELL), other], {}, NOW)
+
+
+@pytest.mark.parametrize(("virtual_by", "noted"), [(0, True), (0.3, False)])
+def test_a_slowdown_that_only_the_board_sees_is_put_down_to_hardware(virtual_by, noted):
+    slower = (CELL, noisy(worse("cycles", 0.3)))
+    board = judged_run(baseline_of(setup=BOARD), slower, setup=BOARD, gating=BoardGating())
+    virtual = judged_run(baseline_of(), (CELL, noisy(worse("cycles", virtual_by))))
+    on_board, on_virtual = merged([board, virtual], {}, NOW).cells
+    assert (on_board.cause, on_virtual.cause) == ([OFF_MODEL] * noted, [])

@@ -41,7 +41,8 @@ class LocalMeter:
         return Trace(self._rows.read(), self._max_gap_error)
 
     def close(self) -> None:
-        with self._process, self._rows:
+        self._rows.close()
+        with self._process:  # closes its pipes, and waits for it
             self._process.kill()
 
     def _open(self) -> None:

@@ -30,7 +30,7 @@ _SHUNT_WAIT_S = _PERIOD_S * SLOWEST
 _BUS_WAIT_S = CONVERSION_S[ADC_12_BITS] * SLOWEST
 _PROBE_EVERY_S = (0.1, 0.5)
 """At random within this range, so that probes cannot fall into step with the load."""
-_POLL_S = 0.001
+_POLL_S = 0.00025
 _GAP_S = 0.004
 """More than a probe takes on a 100 kHz bus."""
 _OFFSET_MV = 0.3
@@ -50,6 +50,7 @@ def doubt_ma(gap_s: float, before_ma: float, after_ma: float) -> float:
 class Sampler:
     _totals: Integrator
     _last_ma: float
+    _probe_due_s: float
     _checked: tuple[float, float]
     """The time and charge at the last probe."""
 
@@ -80,8 +81,6 @@ class Sampler:
         self._totals = Integrator(time_s, write)
         self._checked = time_s, 0.0
         self._probe()
-        # Short captures need probes under load too, or the supply's resistance is never learnt.
-        probe_due_s = now() + self._random.uniform(0, _PROBE_EVERY_S[1])
         began()
         deadline_s = now() + self._spec.longest_capture_s
         while not ended():
@@ -89,9 +88,8 @@ class Sampler:
                 raise RigFault(
                     f"the capture passed its limit of {self._spec.longest_capture_s:g} s"
                 )
-            if now() > probe_due_s:
+            if now() > self._probe_due_s or self._supply.asks_for_probe(self._last_ma):
                 self._probe()
-                probe_due_s = now() + self._random.uniform(*_PROBE_EVERY_S)
             self._sample_until(now() + _POLL_S)
         self._sample_until(now())
         self._probe()
@@ -117,13 +115,12 @@ class Sampler:
         return time_s, reading * self._lsb_ma
 
     def _add(self, time_s: float, current_ma: float) -> None:
-        totals, supply, last_ma = self._totals, self._supply, self._last_ma
+        totals, last_ma = self._totals, self._last_ma
         last_s = totals.time_s
         mean_ma = (last_ma + current_ma) / 2
-        volts = supply.open_volts - supply.ohms * mean_ma / 1000
         gap_s = time_s - last_s
         doubt = doubt_ma(gap_s, last_ma, current_ma) if gap_s > _GAP_S else 0
-        totals.add(time_s, mean_ma, volts, doubt)
+        totals.add(time_s, mean_ma, self._supply.volts(mean_ma), doubt)
         self._last_ma = current_ma
         if time_s // _PERIOD_S > last_s // _PERIOD_S:
             totals.write_row()
@@ -145,6 +142,7 @@ class Sampler:
         self._add(switched_s - _PERIOD_S, before_ma)
         self._add(after_s, after_ma)
         self._check_plausible(volts)
+        self._probe_due_s = after_s + self._random.uniform(*_PROBE_EVERY_S)
 
     def _check_plausible(self, volts: float) -> None:
         spec, (since_s, since_mc) = self._spec, self._checked

@@ -2,42 +2,65 @@
 
 from collections import deque
 from statistics import median
+from typing import NamedTuple
 
 _STEADY_MA = 5
+"""If the current moves by more during a probe, nobody knows which one went with the voltage."""
+_TELLING_MA = 15
+"""A smaller change drops less than one step of the bus ADC across a usual cable and shunt."""
+_KNOWN_MA = 60
+"""The resistance is known once the fit has seen changes worth one of this size."""
 _MEMORY = 0.995
-"""Each new pair of probes leaves this share of the weight of the earlier ones."""
-_PRIOR_MA = 15
-"""The first guess at the resistance counts as much as one step of this size."""
+"""Each steady probe leaves this share of the weight of the earlier ones."""
+_EXTRA_PROBES = 12
+
+
+class _Probe(NamedTuple):
+    current_ma: float
+    volts: float
+    moved_ma: float
 
 
 class Supply:
-    """A source behind a resistance: `open_volts - ohms * amps`."""
+    """A source behind a resistance."""
 
     def __init__(self, shunt_ohms: float) -> None:
-        self.open_volts = 0.0
+        self._open_volts = 0.0
         # The chip measures after the shunt, so there is at least that much.
-        self.ohms = self._shunt_ohms = shunt_ohms
-        self._recent: deque[tuple[float, float, float]] = deque(maxlen=5)
-        self._last_steady: tuple[float, float] | None = None
+        self._ohms = self._shunt_ohms = shunt_ohms
+        self._recent: deque[_Probe] = deque(maxlen=8)
+        self._last_steady: _Probe | None = None
         self._squares = self._products = 0.0
+        self._extra_probes = _EXTRA_PROBES
+
+    def volts(self, current_ma: float) -> float:
+        return self._open_volts - self._ohms * current_ma / 1000
+
+    def asks_for_probe(self, current_ma: float) -> bool:
+        """True a few times, when a probe now would show the resistance, while that is unknown."""
+        if not self._extra_probes or self._squares >= _KNOWN_MA**2:
+            return False
+        last = self._last_steady
+        telling = last is None or abs(current_ma - last.current_ma) > _TELLING_MA
+        self._extra_probes -= telling
+        return telling
 
     def learn(self, before_ma: float, volts: float, after_ma: float) -> None:
         """Take in a voltage that was read between two currents."""
-        amps = (before_ma + after_ma) / 2000
-        step_ma = abs(after_ma - before_ma)
-        if step_ma <= _STEADY_MA:
-            self._fit(amps, volts)
-        # After a step, nobody knows which current went with the voltage: prefer the quiet probes.
-        self._recent.appendleft((max(step_ma, _STEADY_MA), amps, volts))
-        quietest = sorted(self._recent, key=lambda probe: probe[0])[:3]
-        self.open_volts = median(volts + self.ohms * amps for _, amps, volts in quietest)
+        probe = _Probe((before_ma + after_ma) / 2, volts, abs(after_ma - before_ma))
+        if probe.moved_ma <= _STEADY_MA:
+            self._fit(self._last_steady or probe, probe)
+            self._last_steady = probe
+        self._recent.appendleft(probe)
+        allowed_ma = max(_STEADY_MA, min(each.moved_ma for each in self._recent))
+        best = [each for each in self._recent if each.moved_ma <= allowed_ma][:3]
+        self._open_volts = median(each.volts + self._ohms * each.current_ma / 1000 for each in best)
 
-    def _fit(self, amps: float, volts: float) -> None:
+    def _fit(self, last: _Probe, probe: _Probe) -> None:
         """Least squares on the changes between probes, which a drifting supply does not bias."""
-        last_amps, last_volts = self._last_steady or (amps, volts)
-        self._last_steady = amps, volts
-        self._squares = self._squares * _MEMORY + (amps - last_amps) ** 2
-        self._products = self._products * _MEMORY + (amps - last_amps) * (last_volts - volts)
-        prior = (_PRIOR_MA / 1000) ** 2
+        rise_ma = probe.current_ma - last.current_ma
+        self._squares = self._squares * _MEMORY + rise_ma**2
+        self._products = self._products * _MEMORY + rise_ma * (last.volts - probe.volts) * 1000
+        prior = _TELLING_MA**2  # Until the current changes by that much, stay near the shunt.
         fitted = (self._products + prior * self._shunt_ohms) / (self._squares + prior)
-        self.ohms = max(fitted, self._shunt_ohms)
+        self._ohms = max(fitted, self._shunt_ohms)

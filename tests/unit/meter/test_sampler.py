@@ -1,0 +1,117 @@
+"""The sampler on a simulated clock. `make bench` repeats the accuracy tests at full length."""
+
+import random
+from itertools import chain, repeat
+from statistics import mean
+
+import pytest
+
+from joulegate.config.meter_spec import Spec
+from joulegate.errors import RigFault
+from tests.support.i2c_simulation import WAVEFORMS, WINDOW_S, Simulation
+
+
+def steady(current_ma=100, **options):
+    return Simulation(repeat((1, current_ma)), **options)
+
+
+@pytest.mark.parametrize("waveform", WAVEFORMS)
+def test_each_of_1000_windows_is_within_half_a_percent(waveform):
+    simulation = Simulation(WAVEFORMS[waveform]())
+    trace, began_s = simulation.capture(10)
+    anywhere = random.Random(0)
+    starts_s = [began_s + anywhere.uniform(0, 10 - WINDOW_S) for _ in range(1000)]
+    assert max(map(abs, simulation.errors(trace, [began_s, *starts_s]))) < 0.005
+    assert 3500 < trace.samples_per_s < 3624
+
+
+@pytest.mark.parametrize("waveform", ["square", "bursts"])
+@pytest.mark.parametrize("hardship", [{"pause_share": 0.001}, {"hz": 100_000}], ids=str)
+def test_the_mean_of_100_windows_survives_pauses_and_a_slow_bus(waveform, hardship):
+    assert abs(mean(Simulation(WAVEFORMS[waveform](), **hardship).errors_in_a_row(100))) < 0.002
+
+
+def test_the_first_short_request_shows_the_droop_of_the_supply():
+    simulation = Simulation(chain([(0.02, 100), (0.03, 200)], repeat((1, 100))))
+    trace, _ = simulation.capture(0.06)
+    assert trace.mean_power_mw(0.03, 0.04) == pytest.approx(200 * (5 - 0.35 * 0.2), rel=0.001)
+
+
+def test_a_change_of_supply_is_followed():
+    simulation = steady()
+    simulation.capture(1)
+    simulation.circuit.supply_volts = 5.2
+    simulation.capture(0.01)
+    trace, _ = simulation.capture(0.01)
+    assert trace.mean_power_mw(*trace.span_s) == pytest.approx(100 * (5.2 - 0.035), rel=0.001)
+
+
+def test_a_capture_covers_its_first_and_last_moment():
+    trace, began_s = steady(hz=100_000).capture(0.001)
+    assert trace.mean_current_ma(began_s, began_s + 0.001) == pytest.approx(100)
+
+
+def test_a_linux_board_needs_its_own_range():
+    with pytest.raises(RigFault, match="clipped at the meter's 800 mA"):
+        steady(2000).capture(0.01)
+    trace, _ = steady(2000, spec=Spec(range_ma=2500, min_volts=4.2)).capture(0.01)
+    assert trace.mean_power_mw(*trace.span_s) == pytest.approx(2000 * 4.3, rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("current_ma", "seconds", "words"),
+    [
+        (900, 0.001, "clipped"),
+        (-900, 0.001, "in reverse"),
+        (-100, 1, "in reverse"),
+        (-1.5, 1, "bypasses the shunt"),  # the chip's own offset
+        (10, 1, "bypasses the shunt"),
+    ],
+)
+def test_a_bad_stretch_in_a_good_capture_is_a_fault(current_ma, seconds, words):
+    simulation = Simulation(chain([(0.5, 100), (seconds, current_ma)], repeat((1, 100))))
+    with pytest.raises(RigFault, match=words):
+        simulation.capture(2)
+
+
+def test_a_sagging_supply_is_a_fault():
+    simulation = Simulation(chain([(0.1, 100), (0.1, 250)], repeat((1, 100))))
+    simulation.circuit.source_ohms = 2
+    with pytest.raises(RigFault, match=r"sagged to 4\.50 V at 250 mA"):
+        simulation.capture(0.3)
+
+
+@pytest.mark.parametrize("range_ma", [800, 3200])
+def test_a_reset_is_named_at_any_range_and_spoils_one_capture(range_ma):
+    simulation = steady(spec=Spec(range_ma=range_ma))
+    with pytest.raises(RigFault, match="was reset"):
+        simulation.capture(0.05, meanwhile=simulation.chip.reset)
+    trace, _ = simulation.capture(0.05)
+    assert trace.mean_current_ma(*trace.span_s) == pytest.approx(100)
+
+
+def test_a_capture_has_a_limit():
+    with pytest.raises(RigFault, match=r"limit of 0\.1 s"):
+        steady(spec=Spec(longest_capture_s=0.1)).capture(1)
+
+
+@pytest.mark.parametrize(
+    ("gap_s", "after_ma", "window_s", "refused"),
+    [
+        (0.03, 100, 0.3, False),
+        (0.08, 100, 0.3, True),
+        (0.08, 100, 1.9, False),
+        (0.03, 400, 0.3, True),
+        (0.01, 100, 0.005, True),
+    ],
+)
+def test_a_gap_is_judged_by_the_error_it_can_cause(gap_s, after_ma, window_s, refused):
+    simulation = Simulation(chain([(1 + gap_s / 2, 100)], repeat((1, after_ma))))
+    trace, began_s = simulation.capture(2, meanwhile=lambda: simulation.sleep(gap_s))
+    start_s = began_s + 1 + (gap_s - window_s) / 2
+    assert trace.mean_current_ma(0.1, 0.9) == pytest.approx(100)
+    if refused:
+        with pytest.raises(RigFault, match="gaps"):
+            trace.energy_mj(start_s, start_s + window_s)
+    else:
+        assert simulation.errors(trace, [start_s], window_s) == pytest.approx([0], abs=0.001)

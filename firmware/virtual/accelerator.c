@@ -17,6 +17,8 @@
 #define WORDS(bits) (((bits) + 31) / 32)
 #define PADDED(words) (((words) + BLOCK_WORDS - 1) / BLOCK_WORDS * BLOCK_WORDS)
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define MONTGOMERY_TICKS(words)                                                                    \
+    ((JG_COST_ENGINE_PRODUCT * 2ull * (words) + JG_COST_ENGINE_REDUCE) * (words))
 #define INLINE static inline __attribute__((always_inline))
 
 /* sum[0..size) += x * factor. Returns the carry. */
@@ -56,15 +58,14 @@ JG_UNCOUNTED static void jg_model_multiply(mbedtls_mpi *z, size_t z_words, const
                                            size_t x_words, const mbedtls_mpi *y, size_t y_words)
 {
     size_t words = PADDED(MAX(x_words, y_words));
-    uint64_t moved = 2 * words + z_words, products = words * words;
-    if (2 * words > ENGINE_WORDS) {
-        /* Too long for a plain product: two Montgomery ones, modulo a number of all ones. */
-        words = PADDED(z_words);
-        moved = 5 * words;
-        products = 4 * words * words;
+    jg_ticks += JG_COST_ENGINE_WAKE;
+    if (2 * words <= ENGINE_WORDS) {
+        jg_ticks +=
+            JG_COST_ENGINE_WORD * (2 * words + z_words) + JG_COST_ENGINE_PRODUCT * words * words;
+    } else { /* too long for a plain product: two Montgomery ones, modulo a number of all ones */
+        jg_ticks +=
+            JG_COST_ENGINE_WORD * 5 * PADDED(z_words) + 2 * MONTGOMERY_TICKS(PADDED(z_words));
     }
-    jg_ticks +=
-        JG_COST_ENGINE_WAKE + JG_COST_ENGINE_WORD * moved + JG_COST_ENGINE_PRODUCT * products;
     multiply(x->p, x_words, y->p, y_words, x_words + y_words);
     read_result(z, product, z_words);
 }
@@ -74,7 +75,7 @@ JG_UNCOUNTED static void jg_model_montgomery(mbedtls_mpi *z, const mbedtls_mpi *
                                              const mbedtls_mpi *y, const mbedtls_mpi *m,
                                              size_t words)
 {
-    jg_ticks += JG_COST_ENGINE_WORD * 3ull * words + JG_COST_ENGINE_PRODUCT * 2ull * words * words;
+    jg_ticks += JG_COST_ENGINE_WORD * 3ull * words + MONTGOMERY_TICKS(words);
 
     uint32_t inverse = m->p[0]; /* right to 3 bits; each Newton step doubles that */
     for (int step = 0; step < 4; step++) {

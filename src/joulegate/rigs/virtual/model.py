@@ -35,6 +35,8 @@ class Costs:
     """Moving one word to or from the accelerator."""
     engine_product: float = 2
     """One 32 x 32 bit product inside the accelerator."""
+    engine_reduce: float = 0
+    """Finding the multiple of the modulus that clears one word of a Montgomery product."""
 
 
 @dataclass(frozen=True)

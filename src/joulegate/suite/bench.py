@@ -112,6 +112,19 @@ class Bench:
         probe = ReadingProbe(CODE_SIZE, lambda: self._rig.code_bytes)
         return self.measure(_cell("code_size"), [CODE_SIZE.name], lambda: probe)
 
+    def gateway(
+        self,
+        server: str,
+        key: str,
+        size: int | None = None,
+        clients: int = 16,
+        encoding: str | None = None,
+    ) -> Result:
+        """Load on a gateway rig, with a full handshake a request. `encoding` may be "gzip"."""
+        from joulegate.suite.gateway import measure_gateway
+
+        return measure_gateway(self, server, key, size, clients, encoding)
+
     def measure(self, cell: Cell, metrics: Sequence[str], probe: Callable[[], Probe]) -> Result:
         """Any cell at all, sampled by the probe that `probe` makes."""
         return self._seen(self.session.measure(cell, metrics, probe))

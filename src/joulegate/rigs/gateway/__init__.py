@@ -1,0 +1,1 @@
+"""The gateway rig: a Linux HTTPS server under load."""

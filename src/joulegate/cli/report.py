@@ -8,7 +8,7 @@ from joulegate.config.project import SETTINGS_FILE, load_project
 from joulegate.errors import UsageError
 from joulegate.files import write_atomically
 from joulegate.records.run import RUN_FILE
-from joulegate.report.files import REPORT_FILE, redraw
+from joulegate.report.files import REPORT_FILE, SUMMARY_FILE, redraw
 from joulegate.report.history import read_history, run_files
 from joulegate.report.history_page import history_page
 from joulegate.report.words import printable
@@ -27,12 +27,14 @@ def command(path: Path, out: Path | None) -> None:
     PATH is a run.json, a results folder (by default results), or a folder with runs as .json
     files at any depth.
     """
-    files = run_files(path) if path.is_dir() else [path]
-    if files in ([path], [path / RUN_FILE]):
+    record = path / RUN_FILE if path.is_dir() else path
+    # A results folder may hold a study's runs or an export too, and is still one run's.
+    is_results = record.exists() and (path / SUMMARY_FILE).exists()
+    if path.is_file() or is_results or run_files(path) == [record]:
         battery = load_project().settings.battery if Path(SETTINGS_FILE).exists() else None
-        html, default = redraw(files[0], battery), files[0].with_name(REPORT_FILE)
+        html, default = redraw(record, battery), record.with_name(REPORT_FILE)
     else:
-        history = read_history(files)
+        history = read_history(run_files(path))
         for error in history.unreadable:
             click.echo(printable(f"joulegate: left out {error}"), err=True)
         if not history.rigs:

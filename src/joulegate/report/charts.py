@@ -64,7 +64,7 @@ def bars(
         print_values=True,
         print_values_position="top",
         formatter=figure,
-        show_y_labels=False,
+        show_x_labels=False,
     )
     # pygal stacks them from the bottom up.
     chart.x_labels = list(labels)[::-1]
@@ -83,7 +83,6 @@ def lines(
     modelled: bool,
     x_labels: Mapping[float, str] | None = None,
     marks: Sequence[Marks] = (),
-    from_zero: bool = False,
     most_points: int = _MOST_POINTS,
     note: str = "",
 ) -> Chart:
@@ -95,7 +94,7 @@ def lines(
         height=220,
         margin_top=18,
         x_title=x_title,
-        range=(min(0, *ys) if from_zero else min(ys) - margin, max(ys) + margin),
+        range=(min(ys) - margin, max(ys) + margin),
         xrange=(min(xs), max(xs)) if max(xs) > min(xs) else (xs[0] - 1, xs[0] + 1),
         dots_size=2.5,
     )

@@ -56,7 +56,7 @@ def close_up(
     if frames := flame.frames(profile.paths, old.paths):
         note = "Callers stand above their callees, and width is cycles now."
         if old.paths:
-            note += " A tinted bar moved against the baseline by as much as it says."
+            note += " ▲ grew and ▼ shrank against the baseline; a strong tint marks where."
         blocks.append(Flame(f"Cycles of {which}, by function", frames, modelled, note))
     rig = f" on {result.rig}" if len(words.rigs(run)) > 1 else ""
     title = f"{words.SYMBOLS[result.verdict]} {result.cell.id}{rig}"
@@ -78,14 +78,17 @@ def _trace(now: Waveform, before: Waveform | None, modelled: bool) -> Chart:
         if end - start >= _NUMBERED_FROM * span_s
     ]
     captions = [(middle, str(number)) for number, (_, middle) in enumerate(numbered, 1)]
+    steps = [f"{number} {name}" for number, (name, _) in enumerate(numbered, 1)]
+    took = f"{charts.figure(1000 * now.duration_s)} ms in all"
+    if before:
+        took += f", against the baseline's {charts.figure(1000 * before.duration_s)}"
     return charts.lines(
         "Current through a request, mA",
         [*series, line("now", now)],
         x_title="ms",
         marks=[Marks("a step begins", "boundary", [1000 * at for _, at in starts], captions)],
-        from_zero=True,
         modelled=modelled,
-        note=" · ".join(f"{number} {name}" for number, (name, _) in enumerate(numbered, 1)),
+        note=" · ".join([*steps, took]),
     )
 
 
@@ -108,7 +111,7 @@ def _sampled(result: CellResult) -> list[Comparison]:
     names = dict.fromkeys(
         [*([worst.metric] if worst else []), THROUGHPUT.name, ENERGY.name, *figures]
     )
-    return [figures[name] for name in names if result.samples.get(name)][:2]
+    return [figures[name] for name in names if len(result.samples.get(name, ())) > 1][:2]
 
 
 def _samples(figure: Comparison, result: CellResult, modelled: bool) -> Chart:
@@ -129,7 +132,8 @@ def _samples(figure: Comparison, result: CellResult, modelled: bool) -> Chart:
     extremes = dict.fromkeys(map(metric.format, (min(values), max(values))))
     note = f"{words.count(len(values), 'sample')}: {' to '.join(extremes)}."
     if figure.interval:
-        note += f" The change lies from {' to '.join(map(words.percent, figure.interval))}."
+        bounds = dict.fromkeys(map(words.percent, figure.interval))
+        note += f" Change: {' to '.join(bounds)}."
     return charts.lines(
         f"Samples of {metric.title}, {unit}",
         [*series, Line("now", points, "now", dots=True)],

@@ -11,7 +11,8 @@ CallPath = tuple[str, ...]
 
 _NARROWEST = 0.004
 _TINTED_FROM = 0.01
-_STRONG_FROM = 0.25
+_STRONG_FROM = 0.1
+"""The share of all the change that a bar must hold itself, not in its callees."""
 
 
 def frames(now: Mapping[str, float], baseline: Mapping[str, float]) -> list[Frame]:
@@ -25,11 +26,17 @@ def frames(now: Mapping[str, float], baseline: Mapping[str, float]) -> list[Fram
         if path and cycles[path] >= _NARROWEST * total:
             callees[path[:-1]].append(path)
 
+    own = {path: abs(now.get(path, 0) - baseline.get(path, 0)) for path in {*now, *baseline}}
+    strong = _STRONG_FROM * sum(own.values())
+
     def place(path: CallPath, left: float) -> Iterator[Frame]:
         name = path[-1] if path else "all"
         change, tone = _change(cycles[path], before.get(path)) if before else ("", "")
         hint = f"{name}: {CYCLES.format(cycles[path])} {change}".rstrip()
-        label = f"{change} {name}" if tone else name
+        label = name.removeprefix("mbedtls_")
+        if tone:
+            label = f"{'▲' if tone == 'more' else '▼'}{label} {change}"
+            tone += " much" if own.get(";".join(path), 0) >= strong else ""
         yield Frame(len(path), left, cycles[path] / total, label, hint, tone)
         for callee in callees[path]:
             yield from place(callee, left)
@@ -48,9 +55,9 @@ def _with_callees(paths: Mapping[str, float]) -> dict[CallPath, float]:
 
 
 def _change(now: float, before: float | None) -> tuple[str, str]:
-    """In words, and as classes in page.css."""
+    """In words, and as a class in page.css."""
     if not before:
-        return "new", "more much"
+        return "new", "more"
     change = now / before - 1
     tone = "" if abs(change) < _TINTED_FROM else "more" if change > 0 else "less"
-    return words.percent(change), f"{tone} much" if abs(change) >= _STRONG_FROM else tone
+    return words.percent(change), tone

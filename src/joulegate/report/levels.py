@@ -1,6 +1,7 @@
 """The test keys by strength, so that charts put keys of equal security side by side."""
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 from joulegate.report import charts
 from joulegate.report.page import Chart
@@ -15,6 +16,12 @@ SECURITY_BITS = {
     "secp256r1": 128,
     "secp384r1": 192,
 }
+EQUALS = {
+    bits: (rsa, curve)
+    for (rsa, bits), (curve, same) in pairwise(SECURITY_BITS.items())
+    if bits == same
+}
+"""By bits of security, the RSA key and the curve that have it."""
 
 
 def by_strength(keys: Iterable[str]) -> list[str]:

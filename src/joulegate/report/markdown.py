@@ -18,10 +18,11 @@ _LOG_LINES_SHOWN = 15
 _LINE_CHARACTERS = 400
 
 _MARKUP = re.compile(
-    r"[\\`*\[\]<>&|~$#]"
+    r"[\\`*\[\]<&|~$#]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # inside a word, an underscore is plain
-    r"|^[-+=]|(?<=\d)[.)](?= |$)"  # what starts a list
+    r"|^[-+=>]"  # what starts a list or a quotation
 )
+_NUMBERED = re.compile(r"^\d+(?=[.)]( |$))")
 # GitHub finds mentions, references, addresses and emoji after it has read the escapes. A word
 # joiner, which is invisible, breaks them up.
 _LINKED = re.compile(r"[@#:](?=\S)|www(?=\.)|\bgh-(?=\d)", re.IGNORECASE)
@@ -29,7 +30,8 @@ _LINKED = re.compile(r"[@#:](?=\S)|www(?=\.)|\bgh-(?=\d)", re.IGNORECASE)
 
 def escape(text: str) -> str:
     """`text` on one line, as Markdown that shows it as it is: no markup, mention or link."""
-    return _MARKUP.sub(r"\\\g<0>", _LINKED.sub("\\g<0>\u2060", _one_line(text)))
+    unlinked = _LINKED.sub("\\g<0>\u2060", _one_line(text))
+    return _NUMBERED.sub(r"\g<0>\\", _MARKUP.sub(r"\\\g<0>", unlinked))
 
 
 def code(text: str) -> str:

@@ -21,7 +21,9 @@ _STYLES = {
     Verdict.PASS: "green",
 }
 _REASONS_SHOWN = 5
-_FIGURES_WIDTH = 48
+_MOVED_IN_FULL = 12
+"""If more cells than this moved, each shows only its worst metric."""
+_FIGURES_WIDTH = 50
 """What the columns after the first take at most, with figures of the usual size."""
 
 
@@ -65,11 +67,12 @@ def _table(results: list[CellResult], name_width: int) -> Table:
         padding=(0, 1, 0, 0),
         pad_edge=False,
     )
+    brief = sum(bool(words.moved(result)) for result in results) > _MOVED_IN_FULL
     for workload, group in words.by_workload(results).items():
         if any(result.cell.params for result in group):
             table.add_row(Text(words.printable(workload), "bold"))
         for result in group:
-            rows = [_row(comparison) for comparison in _shown(result)]
+            rows = [_row(comparison) for comparison in _shown(result, brief)]
             if words.lacks_energy(result):
                 rows.append([ENERGY.title, "", words.NOT_MEASURED, "", ""])
             name = words.printable(words.params(result.cell))
@@ -85,16 +88,23 @@ def _table(results: list[CellResult], name_width: int) -> Table:
 
 def _folded(name: str, width: int) -> str:
     """Indented, and broken between its parameters if it is too long."""
-    return " " + "\n   ".join(re.findall(rf".{{1,{width - 2}}}(?:-|$)|.{{1,{width - 3}}}", name))
+    most = width - 3
+    parts = (
+        [name]
+        if len(name) < width
+        else re.findall(rf".{{1,{most - 1}}}(?:-|$)|.{{1,{most}}}", name)
+    )
+    return " " + "\n   ".join(parts)
 
 
-def _shown(result: CellResult) -> list[Comparison]:
+def _shown(result: CellResult, brief: bool) -> list[Comparison]:
     """The metrics that moved. If none did, the one or two that say most about the cell."""
-    if moved := words.moved(result):
-        return moved
+    if (moved := words.moved(result)) and (worst := words.worst_comparison(result)):
+        return [worst] if brief else moved
     by_name = words.figures(result)
-    if THROUGHPUT.name in by_name:
-        return [by_name[each.name] for each in (THROUGHPUT, ENERGY) if each.name in by_name]
+    felt = [by_name[each.name] for each in (THROUGHPUT, ENERGY) if each.name in by_name]
+    if felt and result.cell.workload in (*words.CONNECTIONS, "gateway"):
+        return felt
     return list(by_name.values())[: 2 if len(by_name) == 2 else 1]
 
 

@@ -12,6 +12,8 @@ from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.verdict import Verdict
 
 NOT_MEASURED = "not measured"
+CONNECTIONS = ("https_request", "protocol")
+"""The workloads in which a device serves or makes a request."""
 
 # A shape beside each colour, for readers who cannot tell the colours apart.
 SYMBOLS = {
@@ -65,7 +67,7 @@ def scale(metric: Metric, typical: float) -> tuple[float, str]:
 def percent(change: float | None) -> str:
     if change is None:
         return ""
-    digits = 2 if abs(change) < 0.1 else 1
+    digits = 2 if abs(change) < 0.1 else 1 if abs(change) < 1 else 0
     return f"{change:+,.{digits}%}" if round(change * 100, digits) else "0.00%"
 
 
@@ -180,7 +182,7 @@ def battery_cost(run: Run, battery: Battery | None) -> str:
     losses = [
         (battery.life_days(each.baseline), battery.life_days(each.now), result)
         for result in run.cells
-        if battery and result.cell.workload in ("https_request", "protocol")
+        if battery and result.cell.workload in CONNECTIONS
         for each in moved(result)
         if each.metric == ENERGY.name and each.verdict is Verdict.REGRESSION and each.baseline
     ]

@@ -43,6 +43,13 @@ def test_a_results_folder_is_drawn_as_a_run_with_the_projects_battery(tmp_path):
     assert "1,200 mAh" in (tmp_path / "results" / "report.html").read_text("utf-8")
 
 
+def test_an_export_does_not_make_a_results_folder_a_history(tmp_path):
+    write_results(tmp_path / "results", run_of([request()]), {}, {})
+    joulegate("export", "--format", "bencher", "--out", "results/bencher.json")
+    result = joulegate("report")
+    assert (result.stdout, result.stderr) == ("results/report.html\n", "")
+
+
 def test_export(tmp_path):
     save_run(tmp_path / "results" / "run.json", run_of([request()]))
     assert len(joulegate("export").stdout.splitlines()) == 6

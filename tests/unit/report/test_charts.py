@@ -17,6 +17,8 @@ def test_bars_are_in_order_to_scale_and_in_their_legends_colour():
     bars = drawn(chart, x_style, "rect") + drawn(chart, y_style, "rect")
     widths = [float(bar.get("width")) for bar in sorted(bars, key=lambda bar: float(bar.get("y")))]
     assert [width / widths[0] for width in widths] == pytest.approx([1, 2, 4], abs=0.01)
+    texts = {text.text for text in ElementTree.fromstring(chart.svg).iter("text")}
+    assert texts >= {"a", "b", "1.00", "2.00", "4.00"}
 
 
 @pytest.mark.parametrize("values", [[0], [5], [0, 0], [-3, -3], [1e-9, 2e-9], [4e9, 4e9 + 1]])
@@ -39,11 +41,11 @@ def test_thinning_keeps_the_ends_and_the_extremes(values, most):
 def test_a_flame_graph_counts_callees_and_marks_what_moved():
     frames = flame.frames({"a": 10, "a;b": 60, "a;c": 20, "d": 10}, {"a": 10, "a;b": 30, "a;c": 22})
     assert [(each.depth, each.left, each.width, each.label, each.tone) for each in frames] == [
-        (0, 0, 1, "+61.3% all", "more much"),
-        (1, 0, 0.9, "+45.2% a", "more much"),
-        (2, 0, 0.6, "+100.0% b", "more much"),
-        (2, 0.6, 0.2, "-9.09% c", "less"),
-        (1, 0.9, 0.1, "new d", "more much"),
+        (0, 0, 1, "▲all +61.3%", "more"),
+        (1, 0, 0.9, "▲a +45.2%", "more"),
+        (2, 0, 0.6, "▲b +100%", "more much"),
+        (2, 0.6, 0.2, "▼c -9.09%", "less"),
+        (1, 0.9, 0.1, "▲d new", "more much"),
     ]
 
 

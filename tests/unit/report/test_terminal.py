@@ -37,10 +37,12 @@ def test_a_regression_shows_baseline_now_and_change_with_the_verdict_last():
 
 
 def test_the_whole_suite_fits_80_columns_and_cuts_nothing():
-    lines = printed(run_of(suite(1.3)))
+    lines = printed(run_of(suite(30)))
     assert max(map(len, lines)) <= 80
+    assert len(lines) < 110
+    assert any(line.startswith(" ecdsa_verify-secp384r1-240mhz ") for line in lines)
     assert not any("…" in line for line in lines)
-    assert any(line.startswith("   11264b") for line in lines)
+    assert any(line.startswith("   240mhz-11264b") for line in lines)
 
 
 def test_only_modelled_rigs_are_marked():

@@ -1,0 +1,79 @@
+"""`joulegate study`. A study's module loads only when it runs."""
+
+import importlib
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from joulegate.report.study import Study
+
+# Each is the `command` of the module study_<name>.
+STUDIES = {
+    "clock": "Seven keys at three clocks (Suárez-Albela et al., 2019).",
+    "energy": "Primitives, handshakes and battery life (Wander et al., 2005).",
+    "gateway": "HTTPS on a Linux gateway under load.",
+}
+_QUICK_REQUESTS = 5
+
+
+class _Studies(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(STUDIES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in STUDIES:
+            return None
+        study: click.Command = importlib.import_module(f"{__name__}_{cmd_name}").command
+        return study
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Studies"):
+            formatter.write_dl(list(STUDIES.items()))
+
+
+@click.group(cls=_Studies)
+def command() -> None:
+    """Run the experiment of a paper, and check its findings."""
+
+
+def as_study(name: str, usual: int) -> Callable[[Callable[..., "Study"]], click.Command]:
+    """Make a command of a function that takes a `project` and a `recorder` and gives a `Study`.
+
+    `usual` is the number of requests a cell that it takes by default.
+    """
+    from rich.console import Console
+
+    from joulegate.cli.shared import with_project
+    from joulegate.config.gating import FEWEST_REQUESTS
+    from joulegate.report.study import publish
+    from joulegate.study import Recorder
+
+    def decorate(run_study: Callable[..., "Study"]) -> click.Command:
+        @click.command(name)
+        @with_project
+        @click.option("--quick", is_flag=True, help=f"Take {_QUICK_REQUESTS} requests a cell.")
+        @click.option(
+            "--requests",
+            type=click.IntRange(min=FEWEST_REQUESTS),
+            help=f"Take this many a cell, not {usual}.",
+        )
+        @click.option(
+            "--results-dir",
+            type=click.Path(file_okay=False, path_type=Path),
+            default="results",
+            show_default=True,
+            help="Where the page, its Markdown and the runs go.",
+        )
+        @wraps(run_study)
+        def run(quick: bool, requests: int | None, results_dir: Path, **given: Any) -> None:
+            requests = requests or (_QUICK_REQUESTS if quick else usual)
+            recorder = Recorder(requests, results_dir / f"study-{name}", Console(stderr=True))
+            publish(run_study(recorder=recorder, **given), results_dir, Console())
+
+        return run
+
+    return decorate

@@ -1,0 +1,34 @@
+"""`joulegate study energy`."""
+
+import click
+from pydantic import ValidationError
+
+from joulegate.cli.study import as_study
+from joulegate.config.battery import Battery
+from joulegate.config.project import Project
+from joulegate.config.settings import CLOCKS_MHZ
+from joulegate.errors import UsageError
+from joulegate.report.study import Study
+from joulegate.study import Recorder
+from joulegate.study.energy import run_study
+
+
+@as_study("energy", usual=30)
+@click.option(
+    "--mhz", type=click.Choice(list(map(str, CLOCKS_MHZ))), default="240", help="The clock."
+)
+@click.option("--capacity-mah", type=float, help="The battery's capacity.")
+@click.option("--sleep-ua", type=float, help="The current between connections.")
+@click.option("--connections-per-day", type=float, help="How often the device connects.")
+def command(project: Project, recorder: Recorder, mhz: str, **asked: float | None) -> Study:
+    """Primitives, handshakes and battery life, beside Wander et al. (2005).
+
+    The battery is that of [battery] in joulegate.toml, with any options laid over it.
+    """
+    given = {name: value for name, value in asked.items() if value is not None}
+    try:
+        battery = Battery.model_validate(dict(project.settings.battery or Battery()) | given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"--{str(first['loc'][0]).replace('_', '-')}: {first['msg']}") from error
+    return run_study(project, recorder, int(mhz), battery)

@@ -1,0 +1,104 @@
+"""The experiments of published papers, run on a rig and set beside what the papers found."""
+
+import csv
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+from joulegate.config.project import Project
+from joulegate.errors import Crash, RigFault, UsageError
+from joulegate.gate.figures import costs, mean_and_deviation
+from joulegate.records.metrics import Metric, Samples
+from joulegate.records.run import CellResult, Run, save_run
+from joulegate.records.setup import Setup
+from joulegate.suite.bench import Bench
+from joulegate.suite.result import Result
+from joulegate.suite.session import Session
+from joulegate.suite.source import describe_source
+from joulegate.verdict import Verdict
+
+K = TypeVar("K")
+
+_STANDARD_ERRORS = 2
+
+
+class Mean(NamedTuple):
+    value: float
+    error: float
+    """Its standard error."""
+
+
+def mean_cost(samples: Samples, metric: Metric) -> Mean:
+    """Of all the samples, as the papers take it. For throughput, the cost is seconds."""
+    spent = costs(metric, samples[metric.name])
+    mean, deviation = mean_and_deviation(spent)
+    return Mean(mean, deviation / math.sqrt(len(spent)))
+
+
+def all_less(pairs: Iterable[tuple[Mean, Mean]]) -> bool | None:
+    """Whether each pair's first is below its second. None if noise could hide the answer."""
+    gaps = [(b.value - a.value, _STANDARD_ERRORS * math.hypot(a.error, b.error)) for a, b in pairs]
+    if any(gap < -noise for gap, noise in gaps):
+        return False
+    return True if gaps and all(gap > noise for gap, noise in gaps) else None
+
+
+def published(name: str) -> dict[str, dict[str, float]]:
+    """A table in data/, by row and then column. Each file begins with its source."""
+    lines = Path(__file__).with_name("data").joinpath(name).read_text("utf-8").splitlines()
+    (_, *columns), *rows = csv.reader(line for line in lines if not line.startswith("#"))
+    return {
+        row: {column: float(text) for column, text in zip(columns, texts, strict=True) if text}
+        for row, *texts in rows
+    }
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Measures a study's cells, a run for each firmware image, and keeps the runs in `folder`."""
+
+    requests: int
+    folder: Path
+    console: Console
+
+    def record(
+        self,
+        name: str,
+        project: Project,
+        cells: Mapping[K, Callable[[Bench], Result]],
+        options: Mapping[str, str] | None = None,
+    ) -> tuple[Setup, dict[K, Samples]]:
+        """Refuses firmware that lacks `options`. A fault is raised: a study needs each cell."""
+        project = replace(project, options=replace(project.options, requests=self.requests))
+        started, start_s = datetime.now(UTC), time.monotonic()
+        results: dict[K, CellResult] = {}
+        with Session(project, recording=True) as session:
+            setup, bench = session.rig.setup, Bench(session)
+            for option, value in (options or {}).items():
+                if setup.options.get(option) != value:
+                    raise UsageError(
+                        f"the study's image {name} must be built with {option}={value}"
+                    )
+            try:
+                for key in track(list(cells), name, console=self.console):
+                    results[key] = result = cells[key](bench).record
+                    if result.verdict is not Verdict.NO_BASELINE:
+                        fault = Crash if result.verdict is Verdict.CRASH else RigFault
+                        raise fault(f"{result.cell.id}: {result.reason}", result.log)
+            finally:  # on a board, what was measured so far may have taken an hour
+                run = Run(
+                    started=started,
+                    elapsed_s=time.monotonic() - start_s,
+                    source=describe_source(project.root),
+                    setups={project.rig_name: setup},
+                    cells=list(results.values()),
+                )
+                save_run(self.folder / f"{name}.json", run)
+        return setup, {key: result.samples for key, result in results.items()}

@@ -1,0 +1,67 @@
+"""Runs the experiment of Suárez-Albela et al. (2019): seven keys at three clocks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+from joulegate.config.project import Project
+from joulegate.config.settings import CLOCKS_MHZ, TEST_KEYS
+from joulegate.config.symbols import PREFIX
+from joulegate.errors import UsageError
+from joulegate.report.study import Study
+from joulegate.study import Recorder
+from joulegate.study.clock_analysis import RIVAL_CURVES, Place, analyse
+from joulegate.suite.bench import Bench
+
+_PAPERS_OPTIONS = dict.fromkeys(
+    ("HARDWARE_AES", "HARDWARE_SHA", "HARDWARE_MPI", "ECP_NIST_OPTIM"), "y"
+)
+
+
+class _Image(NamedTuple):
+    changes: Mapping[str, str]
+    places: Sequence[Place]
+
+    @property
+    def options(self) -> dict[str, str]:
+        return {PREFIX + name: value for name, value in {**_PAPERS_OPTIONS, **self.changes}.items()}
+
+
+_IMAGES = {
+    "main": _Image({}, [each for each in product(TEST_KEYS, CLOCKS_MHZ) if each[0] != "rsa3072"]),
+    # The paper's board rebooted when it used the accelerator with this key.
+    "mpi-off": _Image({"HARDWARE_MPI": "n"}, [("rsa3072", mhz) for mhz in CLOCKS_MHZ]),
+    "nist-off": _Image({"ECP_NIST_OPTIM": "n"}, [(key, 240) for key in RIVAL_CURVES]),
+}
+
+
+def run_study(project: Project, recorder: Recorder) -> Study:
+    projects = {name: _project_for(name, project) for name in _IMAGES}
+    setups, samples = {}, {}
+    for name, image in _IMAGES.items():
+        cells = {
+            (key, mhz): partial(Bench.https_request, key=key, mhz=mhz) for key, mhz in image.places
+        }
+        setup, samples[name] = recorder.record(name, projects[name], cells, image.options)
+        setups[f"Image {name}"] = setup
+    matrix = samples["main"] | samples["mpi-off"]
+    return analyse(matrix, samples["nist-off"], setups, recorder.requests)
+
+
+def _project_for(name: str, project: Project) -> Project:
+    """With the image's options and the paper's payload, whatever the project's own are."""
+    options = project.options
+    if options.firmware:
+        if not (options.firmware / name).is_dir():
+            raise UsageError(
+                f"{options.firmware} has no build called {name}: this study takes a folder that "
+                f"holds one for each of {', '.join(_IMAGES)}"
+            )
+        options = replace(options, firmware=options.firmware / name)
+    else:
+        ours = [f"{option}={value}" for option, value in _IMAGES[name].options.items()]
+        options = replace(options, sdkconfig_set=[*ours, *options.sdkconfig_set])
+    matrix = project.settings.matrix.model_copy(update={"payload": None})
+    return Project(project.root, project.settings.model_copy(update={"matrix": matrix}), options)

@@ -18,7 +18,7 @@ from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, s
 from joulegate.records.detail import Detail, load_details, save_details
 from joulegate.records.run import RUN_FILE, Run, load_run
 from joulegate.report import words
-from joulegate.suite.collect import selected_cells
+from joulegate.suite.collect import selected_tests
 
 PASS_TO_PYTEST = {"ignore_unknown_options": True}
 
@@ -75,7 +75,9 @@ def command() -> None:
 @command.command(context_settings=PASS_TO_PYTEST)
 @click.option("--reason", required=True, metavar="TEXT", help="Why, for whoever reviews it.")
 @click.option("--runs", type=click.IntRange(1), help="By default the rig's baseline_runs.")
-@click.option("--prune", is_flag=True, help="Drop the cells that the suite no longer has.")
+@click.option(
+    "--prune", is_flag=True, help="If every test runs, drop the cells that none measures."
+)
 @with_runs
 def update(
     project: Project,
@@ -101,12 +103,14 @@ def update(
         pairs = [measure(project, requests, keyword, extra) for _ in range(count)]
         taken, details = [run for run, _ in pairs], pairs[-1][1]
     fresh = recording(taken, project.rig_name, project.rig.stalls)
-    wanted = {*selected_cells(project), *fresh.cells} if prune else None
+    if prune and not _whole_suite(project, taken):
+        click.echo("joulegate: nothing is pruned, since only some of the tests ran", err=True)
+        prune = False
 
     with lock_baseline(path):
         old = load_baseline(path)
         new = updated(old, fresh, reason.strip(), datetime.now(UTC).replace(microsecond=0))
-        new = new if wanted is None else keeping(new, wanted)
+        new = keeping(new, fresh.cells) if prune else new
         kept = {name: each for name, each in load_details(path).items() if name not in fresh.cells}
         details = kept | details
         save_details(path, {name: details[name] for name in new.cells if name in details})
@@ -117,6 +121,11 @@ def update(
     click.echo(f"\n{path}: {len(fresh.cells)} of {len(new.cells)} cells updated{modelled}")
     for note in _notes(project, new):
         click.echo(f"joulegate: {note}", err=True)
+
+
+def _whole_suite(project: Project, runs: Sequence[Run]) -> bool:
+    ran = {each.test for run in runs for each in run.cells if each.rig == project.rig_name}
+    return ran >= set(selected_tests(project))
 
 
 def _table(found: Sequence[Change]) -> Table:

@@ -14,7 +14,7 @@ from joulegate.records.detail import Detail, load_details
 from joulegate.records.run import RUN_FILE, load_run
 from joulegate.report.files import write_results
 from joulegate.report.terminal import print_run
-from joulegate.suite.collect import selected_cells
+from joulegate.suite.collect import selected_tests
 
 
 @click.command()
@@ -48,7 +48,7 @@ def command(paths: tuple[Path, ...], out: Path, rigs: tuple[str, ...]) -> None:
         raise click.UsageError("there is nothing to merge: give a RUN")
     projects = {name: replace(project, options=Options(rig=name)) for name in names}
     baselines = {name: load_details(each.baseline_path) for name, each in projects.items()}
-    expected = {name: selected_cells(each) for name, each in projects.items()}
+    expected = {name: selected_tests(each) for name, each in projects.items()}
     run = merged(runs, expected, datetime.now(UTC))
 
     details: dict[str, Detail] = {}

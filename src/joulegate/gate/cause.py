@@ -10,6 +10,7 @@ from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict
 
 _MOST_NAMED = 5
+_MOST_CALLERS = 4
 _MOST_OPTIONS = 12
 _OWN_NOISE = 0.02
 """Random keys and nonces move a function's cycles by up to about this share of themselves."""
@@ -117,7 +118,7 @@ def _movers(before: Mapping[str, float], now: Mapping[str, float]) -> dict[str, 
     return {
         name: growth[name]
         for name in ranked[:_MOST_NAMED]
-        if weight(name) >= weight(ranked[0]) / 10
+        if weight(name) >= weight(ranked[0]) / 20
     }
 
 
@@ -149,13 +150,13 @@ def _function_changes(before: Profile, now: Profile, request: str) -> list[str]:
         if only:
             only.sort(key=ours.__getitem__, reverse=True)
             lines.append(f"{title}: {some(only, _MOST_NAMED)}.")
-    if caller := _shared_caller(movers, _growth(before.paths, now.paths)):
-        lines.append(f"Most of the change is in calls made under {caller}.")
+    if callers := _shared_callers(movers, _growth(before.paths, now.paths)):
+        lines.append(f"Most of the change is under {' > '.join(callers)}.")
     return lines
 
 
-def _shared_caller(movers: Mapping[str, float], paths: Mapping[str, float]) -> str | None:
-    """The innermost function through which four fifths of the movers' change is reached."""
+def _shared_callers(movers: Mapping[str, float], paths: Mapping[str, float]) -> list[str]:
+    """The innermost functions through which four fifths of the movers' change is reached."""
     total = 0.0
     through: dict[str, float] = defaultdict(float)
     depth: dict[str, float] = defaultdict(float)
@@ -168,4 +169,4 @@ def _shared_caller(movers: Mapping[str, float], paths: Mapping[str, float]) -> s
                 through[caller] += cycles
                 depth[caller] += cycles * level
     shared = [name for name in through if name not in movers and through[name] >= 0.8 * total > 0]
-    return max(shared, key=lambda name: depth[name] / through[name], default=None)
+    return sorted(shared, key=lambda name: depth[name] / through[name])[-_MOST_CALLERS:]

@@ -12,8 +12,8 @@ from joulegate.records.setup import Setup, Source
 from joulegate.verdict import Verdict
 
 
-def merged(runs: Sequence[Run], expected: Mapping[str, Sequence[str]], when: datetime) -> Run:
-    """All their cells, and a rig fault for each of `expected` (cell ids by rig) that none has."""
+def merged(runs: Sequence[Run], expected: Mapping[str, Mapping[str, Cell]], when: datetime) -> Run:
+    """All their cells, and a rig fault for each of `expected` (tests by rig) that none has."""
     commits = sorted({run.source.commit[:12] or "none" for run in runs})
     if len(commits) > 1:
         raise UsageError(f"the runs are of different commits: {', '.join(commits)}")
@@ -28,15 +28,9 @@ def merged(runs: Sequence[Run], expected: Mapping[str, Sequence[str]], when: dat
             if results.setdefault((result.rig, result.cell.id), result) is not result:
                 raise UsageError(f"{result.cell.id} on rig {result.rig} is in two of the runs")
 
-    heard_from = {rig for rig, _ in results}
-    known = {cell_id: result.cell for (_, cell_id), result in results.items()}
-    for rig, cell_ids in expected.items():
-        reason = "no run has this cell" if rig in heard_from else f"rig {rig} delivered no run"
-        for cell_id in cell_ids:
-            if (rig, cell_id) not in results:
-                cell = known.get(cell_id) or _cell_named(cell_id)
-                missing = CellResult(cell=cell, rig=rig, verdict=Verdict.RIG_FAULT, reason=reason)
-                results[rig, cell_id] = missing
+    cells = list(results.values())
+    for rig, tests in expected.items():
+        cells += _missing(rig, tests, [result for result in cells if result.rig == rig])
 
     source = runs[0].source if runs else Source()
     run = Run(
@@ -45,11 +39,19 @@ def merged(runs: Sequence[Run], expected: Mapping[str, Sequence[str]], when: dat
         source=source.model_copy(update={"dirty": any(run.source.dirty for run in runs)}),
         setups=setups,
         baselines={rig: stamp for run in runs for rig, stamp in run.baselines.items()},
-        cells=list(results.values()),
+        cells=cells,
     )
     return note_off_model(run)
 
 
-def _cell_named(cell_id: str) -> Cell:
-    workload, _, labels = cell_id.partition("[")
-    return Cell(workload=workload, params={"labels": labels.removesuffix("]")} if labels else {})
+def _missing(
+    rig: str, tests: Mapping[str, Cell], results: Sequence[CellResult]
+) -> list[CellResult]:
+    reason = "no run has this cell" if results else f"rig {rig} delivered no run"
+    # A user's test need not be named after the cell that it measures.
+    present = {name for result in results for name in (result.test, result.cell.id)}
+    return [
+        CellResult(cell=cell, rig=rig, test=test, verdict=Verdict.RIG_FAULT, reason=reason)
+        for test, cell in tests.items()
+        if test not in present and cell.id not in present
+    ]

@@ -16,7 +16,7 @@ Z_EARLY_PASS = 2.6
 Z_EARLY_EXTRA = 1.0
 """What an early regression needs on top of the z of the last look."""
 
-_NETWORK_SKEW = 1.6
+_NETWORK_SKEW = 1.7
 """A slow day is further from the usual than a fast one. This is about how much further a
 log-normal delay (sigma 0.25) reaches at four standard deviations than a normal one."""
 _SLOW_DAY_SPREAD = 2.5

@@ -49,7 +49,7 @@ def test_nist_off_reads_as_division_in_place_of_the_fast_reduction():
         "mla +30.00%.",
         "No longer run: ecp_mod_p224.",
         "Newly run: div_mpi.",
-        "Most of the change is in calls made under mod_mpi.",
+        "Most of the change is under handshake > ecp_mul > mul_mod > mod_mpi.",
         "Steps that grew, as shares of a request in the baseline: ecdh +90.00%, sign +45.00%.",
     ]
 

@@ -19,6 +19,8 @@ from tests.support.gate_runs import (
     worse,
 )
 
+TESTS = {"one": CELL, "other": OTHER}
+
 
 def passing(cell, setup=VIRTUAL, **fields):
     return run_of((cell, noisy(n=3)), setup=setup, verdict=Verdict.PASS, **fields)
@@ -26,18 +28,24 @@ def passing(cell, setup=VIRTUAL, **fields):
 
 def test_shards_and_rigs_join():
     runs = [passing(CELL), passing(OTHER), passing(CELL, BOARD)]
-    run = merged(runs, {"virtual": [CELL.id, OTHER.id], "bench": [CELL.id]}, NOW)
+    run = merged(runs, {"virtual": TESTS, "bench": {"one": CELL}}, NOW)
     assert (run.verdict, len(run.cells), list(run.setups)) == ("pass", 3, ["virtual", "bench"])
 
 
 def test_a_missing_cell_or_rig_is_a_rig_fault():
-    run = merged([passing(CELL)], {"virtual": [CELL.id, OTHER.id], "bench": [CELL.id, "idle"]}, NOW)
+    run = merged([passing(CELL)], {"virtual": TESTS, "bench": TESTS}, NOW)
     assert run.verdict is Verdict.RIG_FAULT
     assert [(each.rig, each.cell.id, each.reason) for each in run.cells[1:]] == [
         ("virtual", OTHER.id, "no run has this cell"),
         ("bench", CELL.id, "rig bench delivered no run"),
-        ("bench", "idle", "rig bench delivered no run"),
+        ("bench", OTHER.id, "rig bench delivered no run"),
     ]
+
+
+def test_a_test_counts_whatever_it_calls_its_cell():
+    run = passing(CELL)
+    run = changed(run, cells=[changed(run.cells[0], test="other")])
+    assert merged([run], {"virtual": {"other": OTHER}}, NOW).verdict is Verdict.PASS
 
 
 @pytest.mark.parametrize(

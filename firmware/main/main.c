@@ -21,7 +21,7 @@ static const char *reset_reason(void)
 {
     switch (esp_reset_reason()) {
     case ESP_RST_POWERON: /* the ESP32 cannot tell its EN pin from power coming on */
-        return "power-on";
+        return "poweron";
     case ESP_RST_BROWNOUT:
         return "brownout";
     case ESP_RST_PANIC:

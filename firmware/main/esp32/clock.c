@@ -10,7 +10,7 @@
 
 #define MEASURE_MS 50
 
-/* joulegate.rigs.board.faults has the words for these. */
+/* rigs/board/rig.py knows the first of these. */
 enum { NOT_RATED = -1, RADIO_IS_ON = -2, REFUSED = -3 };
 
 static uint32_t clock_mhz = CONFIG_ESP_DEFAULT_CPU_FREQ_MHZ;

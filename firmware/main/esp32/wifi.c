@@ -15,7 +15,7 @@
 #define ATTEMPTS 3
 #define DEADLINE_MS 20000
 
-/* Any other error is a wifi_err_reason_t, negated. joulegate.rigs.board.faults has the words. */
+/* Any other error is a wifi_err_reason_t, negated. rigs/board/wifi.py has the words. */
 enum { NO_ADDRESS = -1000, BAD_CREDENTIALS = -1001 };
 
 static esp_netif_t *station;
@@ -81,7 +81,6 @@ static int announce(void)
     esp_netif_ip_info_t info;
     char address[sizeof "255.255.255.255"];
     ESP_ERROR_CHECK(esp_netif_get_ip_info(station, &info));
-    network_identify();
     return sockets_listen(esp_ip4addr_ntoa(&info.ip, address, sizeof address), HTTPS_PORT);
 }
 

@@ -44,7 +44,6 @@ int jg_port_set_clock(uint32_t mhz)
 
 int jg_port_join(const char *ssid, const char *password)
 {
-    network_identify();
     return sockets_listen("127.0.0.1", 0);
 }
 

@@ -1,0 +1,32 @@
+"""`joulegate build`."""
+
+import signal
+from pathlib import Path
+
+import click
+
+from joulegate.cli.shared import with_project
+from joulegate.config.project import Project
+from joulegate.errors import UsageError
+from joulegate.rigs.board.build import build
+
+
+@click.command()
+@click.option(
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to leave the image.",
+)
+@with_project
+def command(project: Project, out: Path) -> None:
+    """Build the board's firmware with ESP-IDF, into a folder that --firmware takes."""
+    if project.options.firmware:
+        raise UsageError("--firmware names a build to flash; this command makes one, in --out")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the compilers end too
+    image = build(project, out)
+    click.echo(
+        f"{out}: image {image.elf_sha256[:16]}, ESP-IDF {image.esp_idf}, "
+        f"{image.code_bytes:,} bytes of code and data"
+    )

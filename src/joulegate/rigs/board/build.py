@@ -1,0 +1,102 @@
+"""Builds a board's image with the user's ESP-IDF, and writes nothing into that or the sources."""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from joulegate.cache import digest
+from joulegate.config.firmware import firmware_dir
+from joulegate.config.project import Project
+from joulegate.errors import RigFault, UsageError
+from joulegate.files import write_atomically
+from joulegate.paths import cache_dir
+from joulegate.rigs.board import programs
+from joulegate.rigs.board.image import Image
+from joulegate.rigs.board.options import requested
+from joulegate.rigs.board.recipe import MANIFEST_FILE, Manifest, recipe_of
+from joulegate.rigs.mbedtls import Tree, project_tree
+
+_DEADLINE_S = 1800
+
+
+def find_esp_idf() -> tuple[Path, Path]:
+    """Its folder and its Python, as its export script sets them."""
+    root, venv = (os.environ.get(name) for name in ("IDF_PATH", "IDF_PYTHON_ENV_PATH"))
+    if not (root and venv and Path(root, "tools", "idf.py").is_file()):
+        raise RigFault(
+            "ESP-IDF is not set up in this shell; run its export.sh, or pass --firmware a folder "
+            "that `joulegate build --out DIR` made elsewhere"
+        )
+    return Path(root), Path(venv, "bin", "python")
+
+
+def build(project: Project, out: Path) -> Image:
+    """Leaves in `out` what flashing and decoding a backtrace need, and a manifest."""
+    esp_idf, python = find_esp_idf()
+    recipe = recipe_of(project)
+    # Kept between runs, so that ninja compiles only what has changed.
+    work = (
+        cache_dir() / "board" / digest(str(firmware_dir(project)), str(esp_idf), str(python))[:16]
+    )
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+        with FileLock(work / "lock", timeout=_DEADLINE_S):
+            tree, components = _mbedtls(project, esp_idf, work)
+            _compile(project, [str(python), str(esp_idf / "tools" / "idf.py")], work, components)
+            image = Image(work / "build")
+            image.check_build(project)
+            for name in image.files:
+                write_atomically(out / name, (image.folder / name).read_bytes())
+    except OSError as error:
+        raise RigFault(f"cannot build the firmware in {work}: {error}") from error
+    manifest = Manifest(recipe=recipe, elf_sha256=image.elf_sha256, mbedtls=tree.label)
+    write_atomically(out / MANIFEST_FILE, manifest.model_dump_json(indent=2) + "\n")
+    return Image(out)
+
+
+def _mbedtls(project: Project, esp_idf: Path, work: Path) -> tuple[Tree, list[Path]]:
+    """The source to build with and, unless it is ESP-IDF's own, a component to override that."""
+    original = esp_idf / "components" / "mbedtls"
+    bundled = original / "mbedtls"
+    root = project.options.mbedtls_src or project.settings.firmware.mbedtls or bundled
+    tree = project_tree(replace(project, options=replace(project.options, mbedtls_src=root)))
+    if tree.root == bundled:
+        return tree, []
+    # A new path for each content, since ninja goes by paths and times.
+    component = work / "override" / tree.digest[:16] / "mbedtls"
+    if not (done := component.with_name("done")).exists():
+        shutil.rmtree(work / "override", ignore_errors=True)
+        shutil.copytree(original, component, ignore=shutil.ignore_patterns(".git", "test_apps"))
+        for name in ("include", "library"):  # all that the tree's hash covers
+            shutil.rmtree(component / "mbedtls" / name)
+            shutil.copytree(tree.root / name, component / "mbedtls" / name)
+        done.touch()
+    return tree, [component]
+
+
+def _compile(project: Project, idf_py: list[str], work: Path, components: list[Path]) -> None:
+    settings, folder = project.settings.firmware, work / "build"
+    lines = (
+        f"# {name} is not set\n" if each.value == "n" else f"{name}={each.value}\n"
+        for name, each in requested(project).items()
+    )
+    write_atomically(work / "sdkconfig.defaults", "".join(lines))
+    (work / "sdkconfig").unlink(missing_ok=True)  # or it would win over the defaults
+    for ours in ("main", "joulegate"):  # ninja would miss a file that was replaced by an older one
+        shutil.rmtree(folder / "esp-idf" / ours, ignore_errors=True)
+    definitions = {
+        "SDKCONFIG": [work / "sdkconfig"],
+        "SDKCONFIG_DEFAULTS": [work / "sdkconfig.defaults"],
+        "EXTRA_COMPONENT_DIRS": components,
+        "JOULEGATE_WORKLOADS": settings.workloads,
+        "JOULEGATE_INCLUDE_DIRS": settings.include_dirs,
+    }
+    arguments = [f"-D{name}={';'.join(map(str, paths))}" for name, paths in definitions.items()]
+    places = ["-C", str(firmware_dir(project)), "-B", str(folder)]
+    command = [*idf_py, *places, *arguments, "reconfigure", "build"]
+    output = programs.run(command, _DEADLINE_S, IDF_TARGET="esp32", IDF_COMPONENT_MANAGER="0")
+    if output is not None:
+        raise UsageError(f"ESP-IDF could not build the firmware:\n{output}")

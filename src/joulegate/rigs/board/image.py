@@ -1,0 +1,114 @@
+"""An ESP-IDF build folder, and the checks that it must pass before it is measured."""
+
+import hashlib
+import json
+import struct
+from pathlib import Path
+from typing import Any
+
+from joulegate.config.project import SETTINGS_FILE, Project
+from joulegate.errors import UsageError
+from joulegate.files import MIB, read_bytes, read_text
+from joulegate.records.base import load
+from joulegate.rigs.board.options import check_resolved, requested
+from joulegate.rigs.board.recipe import (
+    MANIFEST_FILE,
+    Manifest,
+    firmware_files,
+    recipe_of,
+    workload_files,
+)
+
+_ELF, _APP = "joulegate.elf", "joulegate.bin"
+_FLASHER, _CONFIG, _MENUS = (
+    "flasher_args.json",
+    "config/sdkconfig.json",
+    "config/kconfig_menus.json",
+)
+_LIMIT_BYTES = 128 * MIB
+# The fields of esp_app_desc_t that follow the image's headers: ESP-IDF's version, the ELF's hash.
+_DESCRIPTION = struct.Struct("144x32s32s")
+_BURN_EFUSES = ("SECURE_BOOT", "SECURE_FLASH_ENC_ENABLED", "BOOTLOADER_APP_ANTI_ROLLBACK")
+_REBUILD = "build it again with `joulegate build --out DIR` and the same options"
+
+
+class Image:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if not (folder / _FLASHER).is_file():
+            raise UsageError(f"{folder} is not an ESP-IDF build folder: it has no {_FLASHER}")
+        elf = read_bytes(folder / _ELF, _LIMIT_BYTES)
+        self.elf_sha256 = hashlib.sha256(elf).hexdigest()
+        try:
+            version, elf_sha256 = _DESCRIPTION.unpack_from(read_bytes(folder / _APP, _LIMIT_BYTES))
+            binaries = self._json(_FLASHER)["flash_files"].values()
+            self.files: list[str] = [_ELF, _FLASHER, _CONFIG, _MENUS, *binaries]
+            self._config, self._menus = self._json(_CONFIG), self._json(_MENUS)
+            self.code_bytes = _code_bytes(elf)
+        except (ValueError, LookupError, TypeError, struct.error) as error:
+            raise UsageError(f"{folder} is damaged ({error}); {_REBUILD}") from error
+        if elf_sha256.hex() != self.elf_sha256:
+            raise UsageError(f"{folder}: {_APP} was not made from {_ELF}; {_REBUILD}")
+        if missing := [name for name in self.files if not (folder / name).is_file()]:
+            raise UsageError(f"{folder} lacks {', '.join(missing)}; {_REBUILD}")
+        self.esp_idf: str = version.rstrip(b"\0").decode(errors="replace")
+
+    @property
+    def manifest(self) -> Manifest | None:
+        """None for the folder of a plain `idf.py build`."""
+        path = self.folder / MANIFEST_FILE
+        return load(path, Manifest) if path.exists() else None
+
+    def check_build(self, project: Project) -> None:
+        """That it is safe to flash, and has the ESP-IDF and the options that were asked for."""
+        if (target := self._config.get("IDF_TARGET")) != "esp32":
+            raise UsageError(f"{self.folder} is built for {target}, not esp32")
+        for name in _BURN_EFUSES:
+            if self._config.get(name):
+                raise UsageError(
+                    f"CONFIG_{name} would burn the board's eFuses for good; turn it off"
+                )
+        wanted = project.settings.firmware.esp_idf
+        if self.esp_idf.removesuffix("-dirty") != wanted:
+            raise UsageError(
+                f"the firmware is built with ESP-IDF {self.esp_idf}, but {SETTINGS_FILE} names "
+                f"{wanted}; use that one, or set `esp_idf` under [firmware]"
+            )
+        check_resolved(requested(project), self._config, self._menus)
+
+    def check_fresh(self, project: Project) -> None:
+        """That it was built from what is here now."""
+        if not (manifest := self.manifest):
+            why = self._doubt(project)
+        elif manifest.elf_sha256 != self.elf_sha256:
+            why = f"its {MANIFEST_FILE} is that of another image"
+        else:
+            why = recipe_of(project).difference(manifest.recipe)
+        if why:
+            raise UsageError(f"{self.folder} is stale: {why}; {_REBUILD}")
+
+    def _doubt(self, project: Project) -> str | None:
+        """With no manifest, only the resolved options and the files' times can tell."""
+        settings = project.settings.firmware
+        if project.options.mbedtls_src or settings.mbedtls or settings.patches:
+            return "a plain `idf.py build` leaves out this project's own mbedTLS and patches"
+        built_s = (self.folder / _ELF).stat().st_mtime
+        sources = [*firmware_files(project), *workload_files(project), *project.sdkconfig_paths]
+        newer = (file for file in sources if file.stat().st_mtime > built_s)
+        return next((f"{file} is newer" for file in newer), None)
+
+    def _json(self, name: str) -> Any:
+        return json.loads(read_text(self.folder / name, _LIMIT_BYTES))
+
+
+def _code_bytes(elf: bytes) -> int:
+    """The functions and data that flash holds. The file's size would jump with their alignment."""
+    table_at, count = struct.unpack_from("<32xI12xH", elf)
+    sections = [struct.unpack_from("<4xII4xII", elf, table_at + 40 * n) for n in range(count)]
+    progbits, symtab, alloc = 1, 2, 2
+    stored = {
+        n for n, (kind, flags, *_) in enumerate(sections) if kind == progbits and flags & alloc
+    }
+    at, size = {kind: place for kind, _, *place in sections}[symtab]
+    symbols = set(struct.iter_unpack("<4xII2xH", elf[at : at + size]))  # aliases count once
+    return sum(size for _, size, section in symbols if section in stored)

@@ -1,0 +1,84 @@
+"""The sdkconfig options that a board's image is built with, and whether a build has them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from joulegate.config.firmware import firmware_dir
+from joulegate.config.project import Project
+from joulegate.config.sdkconfig import Assignment, load_sdkconfig, parse
+from joulegate.errors import UsageError, suggestion
+from joulegate.files import read_text
+
+BOARD_DEFAULTS = "sdkconfig.board"
+
+# A product's sdkconfig describes its own board too. On the rig's, these would burn eFuses, silence
+# the serial link, print the network's keys or keep the image from booting.
+_OF_ANOTHER_BOARD = tuple(
+    f"CONFIG_{name}"
+    for name in """
+    APP_ BOOTLOADER_ CONSOLE_ EFUSE_ ESP32_REV_ ESP_CONSOLE_ ESP_PHY_ ESP_WIFI_DEBUG_
+    ESPTOOLPY_AFTER ESPTOOLPY_BEFORE ESPTOOLPY_FLASHSIZE FLASH_ENCRYPTION_ FREERTOS_IDLE_TIME_
+    FREERTOS_USE_TICKLESS_ IDF_ LOG_ NVS_ PARTITION_TABLE_ PM_ SECURE_ SOC_ WPA_DEBUG_
+    """.split()  # noqa: SIM905
+)
+
+
+def requested(project: Project) -> dict[str, Assignment]:
+    """The project's files, then the board's own, then the command line; the last word wins."""
+    asked = load_sdkconfig(project).asked.values()
+    # Strings stay behind too: projects keep passwords in them.
+    from_files = [
+        each
+        for each in asked
+        if each.path and not each.name.startswith(_OF_ANOTHER_BOARD) and each.value[0] != '"'
+    ]
+    board = firmware_dir(project) / BOARD_DEFAULTS
+    options: dict[str, Assignment] = {}
+    for each in (*from_files, *parse(read_text(board), board), *(a for a in asked if not a.path)):
+        options.pop(each.name, None)  # the order decides between the members of a choice
+        options[each.name] = each
+    return options
+
+
+def check_resolved(
+    options: Mapping[str, Assignment], resolved: Mapping[str, Any], menus: list[dict[str, Any]]
+) -> None:
+    """Kconfig drops an option without a word. Takes a build's sdkconfig.json and its menus."""
+    symbols = {f"CONFIG_{node['name']}": (node, choice) for node, choice in _settable(menus)}
+    chosen = {
+        symbols[name][1]: name
+        for name, each in options.items()
+        if name in symbols and each.value == "y"
+    }
+    for name, each in options.items():
+        if name not in symbols:
+            # A file may serve a product as well, whose other components this image lacks.
+            if each.path and not name.startswith("CONFIG_JOULEGATE_"):
+                continue
+            hint = suggestion(name, symbols)
+            raise UsageError(f"{each.origin}: the board's image has no option {name}{hint}")
+        node, choice = symbols[name]
+        if choice and chosen.get(choice, name) != name:
+            continue
+        value = resolved.get(node["name"], False)
+        if not _agree(each.value, value, node["type"]):
+            built = {True: "y", False: "n"}[value] if isinstance(value, bool) else value
+            needs = f" (it depends on {node['depends_on']})" if node["depends_on"] else ""
+            asked = f"{each.origin}: {name}={each.value} was asked for"
+            raise UsageError(f"{asked}, but the build has {built}{needs}")
+
+
+def _settable(nodes: list[dict[str, Any]], choice: str = "") -> Iterator[tuple[Any, str]]:
+    """Each symbol that has a prompt, with the choice that it is a member of."""
+    for node in nodes:
+        if node["type"] in ("bool", "int", "hex", "string") and node["title"]:
+            yield node, choice
+        yield from _settable(node["children"], node["id"] if node["type"] == "choice" else "")
+
+
+def _agree(asked: str, value: object, kind: str) -> bool:
+    if isinstance(value, bool):
+        return asked == ("y" if value else "n")
+    if kind == "hex":
+        return asked.lower().removeprefix("0x").lstrip("0") == f"{value:x}".lstrip("0")
+    return asked.strip('"') == str(value)

@@ -1,0 +1,44 @@
+"""Runs other programs: with a deadline, with no secrets, and leaving no child behind."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Sequence
+
+from joulegate.errors import RigFault
+
+_SHOWN_LINES = 30
+
+
+def run(command: Sequence[str], deadline_s: float, **variables: str) -> str | None:
+    """None if it succeeds, or else the end of what it printed."""
+    inherited = {
+        name: text for name, text in os.environ.items() if not name.startswith("JOULEGATE_")
+    }
+    try:
+        with subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=inherited | variables,
+            encoding="utf-8",
+            errors="replace",
+            process_group=0,
+        ) as process:
+            try:
+                output = process.communicate(timeout=deadline_s)[0]
+            except BaseException:
+                _end_group(process)
+                raise
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise RigFault(f"cannot run {command[0]}: {error}") from error
+    return "\n".join(output.splitlines()[-_SHOWN_LINES:]) if process.returncode else None
+
+
+def _end_group(process: subprocess.Popen[str]) -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):  # on the first, ninja ends its compilers
+        with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, number)
+            process.wait(2)

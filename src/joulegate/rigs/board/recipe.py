@@ -1,0 +1,87 @@
+"""All that a board's image is made from, so that a stale build can be told from a fresh one."""
+
+import os
+import re
+from pathlib import Path
+from typing import Literal
+
+from joulegate.cache import digest, digest_files
+from joulegate.config.firmware import firmware_dir
+from joulegate.config.project import Project
+from joulegate.files import MIB, read_bytes
+from joulegate.records.base import Record
+from joulegate.rigs.board.options import requested
+from joulegate.rigs.mbedtls import Tree
+
+MANIFEST_FILE = "joulegate.json"
+_INCLUDE = re.compile(rb'#\s*include\s*["<]([^">\n\0]{1,200})[">]')
+_SOURCE_LIMIT_BYTES = 16 * MIB
+
+
+class Recipe(Record):
+    options: dict[str, str]
+    sources: dict[str, str]
+    """A hash of each part, by its name in a message."""
+
+    def difference(self, built: "Recipe") -> str | None:
+        for name in self.options | built.options:
+            now, then = (each.options.get(name, "not given") for each in (self, built))
+            if now != then:
+                return f"{name} is {now} here, and was {then} in that build"
+        for part, now in self.sources.items():
+            if built.sources.get(part) != now:
+                return f"it was built from other {part}"
+        return None
+
+
+class Manifest(Record):
+    """What `joulegate build` leaves beside an image."""
+
+    format: Literal[1] = 1
+    recipe: Recipe
+    elf_sha256: str
+    mbedtls: str
+
+
+def recipe_of(project: Project) -> Recipe:
+    """It needs neither ESP-IDF nor the network, and does not depend on where the checkout is."""
+    settings = project.settings.firmware
+    own_mbedtls = project.options.mbedtls_src or settings.mbedtls
+    return Recipe(
+        options={name: each.value for name, each in requested(project).items()},
+        sources={
+            "firmware sources": digest_files(firmware_dir(project), firmware_files(project)),
+            "workloads": _digest_each(workload_files(project)),
+            "mbedTLS sources": Tree(own_mbedtls).label if own_mbedtls else "ESP-IDF's own",
+            "patches": _digest_each(settings.patches),
+        },
+    )
+
+
+def firmware_files(project: Project) -> list[Path]:
+    root = firmware_dir(project)
+    files = [root / "CMakeLists.txt", *root.glob("main/**/*"), *root.glob("components/**/*")]
+    return [file for file in files if file.is_file() and not file.name.startswith(".")]
+
+
+def workload_files(project: Project) -> list[Path]:
+    """With all that they include from beside them or from `include_dirs`, whatever any #if says."""
+    settings = project.settings.firmware
+    files = [source.resolve() for source in settings.workloads]
+    for file in files:  # it grows as it is read
+        for name in _INCLUDE.findall(read_bytes(file, _SOURCE_LIMIT_BYTES)):
+            places = (
+                folder / os.fsdecode(name) for folder in (file.parent, *settings.include_dirs)
+            )
+            files += [
+                path
+                for place in places
+                if place.is_file() and (path := place.resolve()) not in files
+            ]
+    return files
+
+
+def _digest_each(files: list[Path]) -> str:
+    return digest(
+        *(read_bytes(file, _SOURCE_LIMIT_BYTES).replace(b"\r\n", b"\n") for file in files)
+    )

@@ -1,0 +1,1 @@
+from tests.support.board_project import board, project  # noqa: F401

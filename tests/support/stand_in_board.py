@@ -1,0 +1,156 @@
+"""A stand-in bench: an ESP32-DevKitC behind a pseudo-terminal, with an INA219 in its supply.
+
+    with StandInBoard(tmp_path) as board:     # board.port and board.bus.path go in joulegate.toml
+        board.inject("panic")                 # see paced_device.py; the meter's are board.bus's
+
+Its chip is blank until esptool flashes it. Whatever is flashed, it then runs the virtual device,
+which reports the ELF hash that the flash holds.
+"""
+
+import os
+import select
+import socket
+import struct
+import termios
+import threading
+import tty
+from collections import Counter
+from functools import cache
+
+from joulegate.config.project import load_project
+from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.paths import ASSETS
+from joulegate.rigs.mbedtls import project_tree
+from joulegate.rigs.virtual.build import build
+from tests.support import modem_lines
+from tests.support.esp_loader import ESP32_MAGIC, Loader
+from tests.support.i2c import StandInBus
+from tests.support.paced_device import PacedDevice
+
+APP_OFFSET = 0x10000
+ELF_HASH = slice(APP_OFFSET + 0xB0, APP_OFFSET + 0xD0)
+_BANNER = "ets Jul 29 2019 12:21:46\r\n\r\nrst:0x1 (POWERON_RESET),boot:{}\r\n"
+_LAST_WORDS = {
+    "panic": "Guru Meditation Error: Core  1 panic'ed (LoadProhibited). Exception was unhandled.",
+    "watchdog": "E (5210) task_wdt: Task watchdog got triggered.",
+    "brownout": "E BOD: Brownout detector was triggered",
+}
+_IN_RESET_MA, _IN_ROM_MA = 12, 45
+
+
+@cache
+def _virtual_image():
+    project = load_project(start=ASSETS)
+    return build(project, load_sdkconfig(project), project_tree(project))
+
+
+class StandInBoard:
+    def __init__(self, folder):
+        self.port = folder / "tty"
+        self.bus = StandInBus(folder / "i2c", current_ma=_IN_ROM_MA)
+        self.flash = bytearray(b"\xff" * (1 << 20))
+        self.mac, self.magic = bytes.fromhex("240ac4000001"), ESP32_MAGIC
+        self.struck = Counter()
+        self.wedged = False
+        """Its USB bridge passes nothing until it has been unplugged."""
+        self._faults = {}
+        self._loaders = []
+        self._loader = None
+        self._identity = {"rssi": "-48"}
+        self._changing = threading.RLock()
+        self._wire = None
+
+    def __enter__(self):
+        self.plug_in()
+        return self
+
+    def __exit__(self, *_):
+        self.unplug()
+
+    @property
+    def times_flashed(self):
+        return sum(loader.offsets_written.count(APP_OFFSET) for loader in self._loaders)
+
+    def inject(self, fault, times=1):
+        self._faults[fault] = times
+
+    def strikes(self, fault):
+        due = self.struck[fault] < self._faults.get(fault, 0)
+        self.struck[fault] += due
+        return due
+
+    def soon(self, action, *arguments):
+        """From another thread, since the device cannot switch itself off."""
+        threading.Thread(target=action, args=arguments).start()
+
+    def plug_in(self):
+        with self._changing:
+            self._chip_end, self._host_end = os.openpty()
+            tty.setraw(self._host_end)
+            self._device = PacedDevice(_virtual_image(), self._chip_end, self._identity, self)
+            self._lines, self.wedged = 0, False
+            server = socket.socket(socket.AF_UNIX)
+            server.bind(modem_lines.address_of(self._host_end))
+            server.listen()
+            self._wire = server, threading.Thread(target=self._listen, args=[server], daemon=True)
+            self._wire[1].start()
+            self.port.symlink_to(os.ttyname(self._host_end))
+            self.restart("poweron")
+
+    def unplug(self):
+        with self._changing:
+            if self._wire:
+                (server, thread), self._wire = self._wire, None
+                self.port.unlink()
+                server.shutdown(socket.SHUT_RDWR)
+                thread.join(1)
+                server.close()
+                self._halt(current_ma=0)
+                os.close(self._chip_end)
+                os.close(self._host_end)
+
+    def restart(self, reason):
+        with self._changing:
+            self._halt(_IN_ROM_MA)
+            self._say(f"{_LAST_WORDS.get(reason, '')}\r\n")
+            self._say(_BANNER.format("0x13 (SPI_FAST_FLASH_BOOT)"))
+            if self.flash[APP_OFFSET] == 0xFF or self.strikes("no-boot"):
+                self._say("invalid header: 0xffffffff\r\n")
+            else:
+                self._identity["elf"] = self.flash[ELF_HASH].hex()
+                self._device.reset(reason)
+
+    def _halt(self, current_ma):
+        self._device.power_off()
+        self._loader = None
+        termios.tcflush(self._chip_end, termios.TCIFLUSH)
+        self.bus.draw(current_ma)
+
+    def _say(self, text):
+        os.write(self._chip_end, text.encode())
+
+    def _listen(self, server):
+        """The modem lines, and in download mode the data too."""
+        while self._wire:
+            loader = self._loader
+            if server not in select.select([server, *[self._chip_end] * bool(loader)], [], [])[0]:
+                os.write(self._chip_end, loader.feed(os.read(self._chip_end, 1 << 16)))
+            elif self._wire:
+                with server.accept()[0] as host:
+                    request = modem_lines.REQUEST.unpack(host.recv(64))
+                    self._set_lines(modem_lines.apply(self._lines, *request))
+                    host.sendall(struct.pack("I", self._lines))
+
+    def _set_lines(self, lines):
+        """The DevKitC's two transistors: RTS alone pulls EN low, and DTR alone GPIO0."""
+        was_held, self._lines = self._lines == termios.TIOCM_RTS, lines
+        with self._changing:
+            if lines == termios.TIOCM_RTS or self.wedged:
+                self._halt(_IN_ROM_MA if self.wedged else _IN_RESET_MA)
+            elif was_held and lines == termios.TIOCM_DTR:
+                self._halt(_IN_ROM_MA)
+                self._say(_BANNER.format("0x3 (DOWNLOAD_BOOT(UART0/UART1/SDIO_REI_REO_V2))"))
+                self._loader = Loader(self.flash, self.mac, self.magic)
+                self._loaders.append(self._loader)
+            elif was_held:
+                self.restart("poweron")

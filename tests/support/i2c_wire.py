@@ -28,7 +28,7 @@ class Shared(ctypes.Structure):
 
     _fields_ = [
         *((name, ctypes.c_int64) for name in ("hz", "address", "error", "resets", "steps")),
-        *((name, ctypes.c_int64) for name in ("reads", "conversions_read")),
+        ("conversions_read", ctypes.c_int64),
         *((name, ctypes.c_double) for name in ("shunt_ohms", "supply_volts", "source_ohms")),
         *((name, ctypes.c_double) for name in ("share", "stalled_until_s")),
         ("times_s", ctypes.c_double * STEPS),
@@ -86,7 +86,6 @@ class _Wire:
 
     def count_read(self):
         if self.pointer in (SHUNT, POWER, CURRENT):
-            self.shared.reads += 1
             self.shared.conversions_read += self.converted_s != self.chip.shunt_converted_s
             self.converted_s = self.chip.shunt_converted_s
 

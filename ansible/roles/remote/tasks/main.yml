@@ -1,0 +1,3 @@
+---
+- name: Make the remote board {{ remote_state }}
+  ansible.builtin.include_tasks: "{{ remote_state }}.yml"

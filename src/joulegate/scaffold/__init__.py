@@ -1,0 +1,1 @@
+"""Taking Joulegate elsewhere: into a user's project, and onto a rig's host."""

@@ -1,0 +1,3 @@
+#!/bin/bash
+# Stands in for the service, and takes one job: runsvc.sh EVENT STEP...
+PATH=$(<.path) exec ./bin/Runner.Worker "$@"

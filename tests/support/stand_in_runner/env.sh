@@ -1,0 +1,3 @@
+#!/bin/bash
+[[ -e .env ]] || : >.env
+echo "$PATH" >.path

@@ -1,0 +1,55 @@
+#!/bin/bash
+# Install what `make test-system` needs. Run it as root on Debian or Ubuntu; a second run is quick.
+set -euo pipefail
+
+debian_packages=(
+    apache2 chromium nginx wrk
+    debian-archive-keyring debootstrap openssh-client
+)
+conda_packages=(act=0.2.87 actionlint=1.7.12 shellcheck=0.11.0)
+# tests/support/system.py looks here too.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/joulegate-tests
+
+stop() {
+    echo "install.sh: $*" >&2
+    exit 1
+}
+
+install_debian_packages() {
+    local package missing=()
+    for package in "${debian_packages[@]}"; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    # Packages start their servers unless this file forbids it.
+    if [[ ! -e /usr/sbin/policy-rc.d ]]; then
+        trap 'rm -f /usr/sbin/policy-rc.d' EXIT
+        install -m 755 /dev/stdin /usr/sbin/policy-rc.d <<<$'#!/bin/sh\nexit 101'
+    fi
+    # One unreachable source should not stop us; the install fails if a package is not there.
+    apt-get -qq -o DPkg::Lock::Timeout=300 update || true
+    DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+        install --no-install-recommends "${missing[@]}" >/dev/null
+    # Nor should they start at the next boot.
+    for package in "${missing[@]}"; do
+        case $package in apache2 | nginx) update-rc.d "$package" disable ;; esac
+    done
+}
+
+install_conda_packages() {
+    local stamp=$cache/tools/installed
+    [[ -f $stamp && $(<"$stamp") == "${conda_packages[*]}" ]] && return
+    command -v micromamba >/dev/null ||
+        stop "micromamba is not on PATH. Install it; it fetches ${conda_packages[*]} from conda-forge."
+    rm -rf "$cache/tools"
+    micromamba create --quiet --yes --prefix "$cache/tools" \
+        --override-channels --channel conda-forge "${conda_packages[@]}"
+    echo "${conda_packages[*]}" >"$stamp"
+}
+
+((EUID == 0)) || stop "run this as root: it installs packages, and the tests make a Debian root."
+command -v apt-get >/dev/null || stop "this needs apt, as on Debian or Ubuntu."
+install_debian_packages
+install_conda_packages

@@ -50,15 +50,15 @@ class GatewaySettings(RigTable, GatewayGating):
     kind: Literal["gateway"]
     cells: list[str] = ["test_gateway*"]
 
-    servers: list[ServerName] = Field(list(SERVERS), min_length=1)
-    keys: list[KeyName] = Field(list(PAPERS_KEYS), min_length=1)
+    servers: list[ServerName] = Field(default=list(SERVERS), min_length=1)
+    keys: list[KeyName] = Field(default=list(PAPERS_KEYS), min_length=1)
     directives: dict[ServerName, str] = {}
     """By server, the user's own lines for the end of its generated configuration."""
     urls: dict[KeyName, Annotated[str, AfterValidator(_url)]] = {}
     """By key, a server that is already running, in place of the three above."""
 
-    bytes: list[Annotated[int, Field(ge=1, le=MOST_BYTES)]] = Field([512], min_length=1)
-    clients: list[Annotated[int, Field(ge=1, le=MOST_CLIENTS)]] = Field([16], min_length=1)
+    bytes: list[Annotated[int, Field(ge=1, le=MOST_BYTES)]] = Field(default=[512], min_length=1)
+    clients: list[Annotated[int, Field(ge=1, le=MOST_CLIENTS)]] = Field(default=[16], min_length=1)
     gzip: bool = False
     """Measure every cell with gzip as well."""
     round_s: Annotated[float, Field(ge=0.1, le=60)] = 1

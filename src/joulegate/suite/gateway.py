@@ -18,6 +18,7 @@ from joulegate.suite.cases import Case, cell_params
 from joulegate.suite.result import Result
 
 GZIP = "gzip"
+_WARMING_CLIENTS = 2
 
 
 def gateway_settings(project: Project) -> GatewaySettings:
@@ -69,23 +70,27 @@ def measure_gateway(
         rig = bench.session.rig
         assert isinstance(rig, GatewayRig)
         target = rig.serve(server, key, size, gzip)
-        wire = rig.watch(target)
-        return RoundProbe(partial(rig.run_round, target, wire, clients), settings.round_s)
+        run_round = partial(rig.run_round, target, rig.watch(target))
+        return RoundProbe(run_round, clients, settings.round_s)
 
     cell = gateway_cell(gateway_case(server, key, size, clients, gzip))
     return bench.measure(cell, declared_metrics(settings), probe)
 
 
 class RoundProbe:
-    def __init__(self, run_round: Callable[[float], Mapping[str, float]], round_s: float) -> None:
-        """The shortest round warms the server up, and tells how many requests fill `round_s`."""
+    def __init__(
+        self, run_round: Callable[[int, float], Mapping[str, float]], clients: int, round_s: float
+    ) -> None:
+        """`run_round` takes the clients and the fewest requests. The first only warms up."""
         self.samples: Samples = defaultdict(list)
-        self._run_round = run_round
-        self._requests = run_round(0)[THROUGHPUT.name] * round_s
+        self._run_round = partial(run_round, clients)
+        self._round_s = round_s
+        self._last = run_round(min(clients, _WARMING_CLIENTS), 0)
 
     def extend(self, wanted: Mapping[str, int]) -> None:
         while len(self.samples[THROUGHPUT.name]) < max(wanted.values()):
-            for name, value in self._run_round(self._requests).items():
+            self._last = self._run_round(self._last[THROUGHPUT.name] * self._round_s)
+            for name, value in self._last.items():
                 self.samples[name].append(value)
 
     def detail(self) -> Detail:

@@ -78,7 +78,7 @@ def _trace(now: Waveform, before: Waveform | None, modelled: bool) -> Chart:
         if end - start >= _NUMBERED_FROM * span_s
     ]
     captions = [(middle, str(number)) for number, (_, middle) in enumerate(numbered, 1)]
-    steps = [f"{number} {name}" for number, (name, _) in enumerate(numbered, 1)]
+    steps = [f"{number}\N{NO-BREAK SPACE}{name}" for number, (name, _) in enumerate(numbered, 1)]
     took = f"{charts.figure(1000 * now.duration_s)} ms in all"
     if before:
         took += f", against the baseline's {charts.figure(1000 * before.duration_s)}"

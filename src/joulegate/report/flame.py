@@ -11,6 +11,7 @@ CallPath = tuple[str, ...]
 
 _NARROWEST = 0.004
 _TINTED_FROM = 0.01
+_NOISE = 0.002
 _STRONG_FROM = 0.1
 """The share of all the change that a bar must hold itself, not in its callees."""
 
@@ -31,7 +32,7 @@ def frames(now: Mapping[str, float], baseline: Mapping[str, float]) -> list[Fram
 
     def place(path: CallPath, left: float) -> Iterator[Frame]:
         name = path[-1] if path else "all"
-        change, tone = _change(cycles[path], before.get(path)) if before else ("", "")
+        change, tone = _change(cycles[path], before.get(path, 0), total) if before else ("", "")
         hint = f"{name}: {CYCLES.format(cycles[path])} {change}".rstrip()
         label = name.removeprefix("mbedtls_")
         if tone:
@@ -54,10 +55,12 @@ def _with_callees(paths: Mapping[str, float]) -> dict[CallPath, float]:
     return totals
 
 
-def _change(now: float, before: float | None) -> tuple[str, str]:
+def _change(now: float, before: float, total: float) -> tuple[str, str]:
     """In words, and as a class in page.css."""
     if not before:
         return "new", "more"
     change = now / before - 1
-    tone = "" if abs(change) < _TINTED_FROM else "more" if change > 0 else "less"
-    return words.percent(change), tone
+    # Random keys move a small function by a few percent of itself, which means nothing.
+    if abs(change) < _TINTED_FROM or abs(now - before) < _NOISE * total:
+        return words.percent(change), ""
+    return words.percent(change), "more" if change > 0 else "less"

@@ -61,9 +61,8 @@ def _lead(run: Run, battery: Battery | None) -> list[Block]:
     groups = words.by_reason(run.cells)
     for group in groups[:_REASONS_SHOWN]:
         first = group[0]
-        blocks.append(
-            f"{words.badge(first.verdict)}: {_on(run, first.rig, words.group_name(group))}"
-        )
+        verdict = "In" if first.verdict is run.verdict else f"{words.badge(first.verdict)} in"
+        blocks.append(f"{verdict} {_on(run, first.rig, words.group_name(group))}:")
         blocks.append(Bullets([*first.reason.splitlines(), *first.cause]))
         if first.log.strip():
             blocks.append(Fold("The device's last output", [Code(first.log)], group is groups[0]))
@@ -126,6 +125,8 @@ def _costs(run: Run, rig: str) -> list[Block]:
 
 def _map(run: Run, rig: str) -> list[Block]:
     results = _matrix(run, rig)
+    if rig not in run.setups:  # it never came up, and the banner says why
+        return []
     clocks = sorted({mhz for _, mhz in results})
     rows: list[list[str | Entry]] = [
         [
@@ -135,7 +136,7 @@ def _map(run: Run, rig: str) -> list[Block]:
         for key in levels.by_strength(key for key, _ in results)
     ]
     header = ["Key", *(f"{mhz} MHz" for mhz in clocks)]
-    title = _on(run, rig, "HTTPS requests, by worst metric")
+    title = _on(run, rig, "HTTPS requests")
     return [Table(title, header, rows, words.is_modelled(run, rig))] if rows else []
 
 

@@ -65,7 +65,7 @@ def study_page(study: Study) -> Page:
         title=study.title,
         subtitle=f"study {study.name}",
         lead=[study.citation, findings, *([MODELLED_NOTE] if study.modelled else [])],
-        sections=[*study.sections, Section("Method", [Bullets(study.method), *rigs])],
+        sections=[*study.sections, Section("Method", [Bullets(_method(study)), *rigs])],
     )
 
 
@@ -89,7 +89,7 @@ def study_markdown(study: Study) -> str:
             markdown.table(list(map(escape, table.header)), rows, table.text_columns),
             escape(table.note),
         ]
-    blocks += ["## Method", "\n".join(f"- {escape(line)}" for line in study.method)]
+    blocks += ["## Method", "\n".join(f"- {escape(line)}" for line in _method(study))]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -103,6 +103,12 @@ def publish(study: Study, folder: Path, console: Console) -> None:
     ]
     for line in [*lines, f"\n{study.outcome}: {page}"]:
         console.out(words.printable(line), highlight=False)
+
+
+def _method(study: Study) -> list[str]:
+    setups = (setup for setup in study.setups.values() if setup.modelled)
+    unseen = sorted({option for setup in setups for option in setup.unmodelled})
+    return [*study.method, *([f"The model does not see {', '.join(unseen)}."] if unseen else [])]
 
 
 def _tables(blocks: Iterable[Block]) -> Iterator[Table]:

@@ -19,6 +19,14 @@ STUDIES = {
 }
 _QUICK_REQUESTS = 5
 
+with_results_dir = click.option(
+    "--results-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="results",
+    show_default=True,
+    help="Where the page, its Markdown and the runs go.",
+)
+
 
 class _Studies(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -61,13 +69,7 @@ def as_study(name: str, usual: int) -> Callable[[Callable[..., "Study"]], click.
             type=click.IntRange(min=FEWEST_REQUESTS),
             help=f"Take this many a cell, not {usual}.",
         )
-        @click.option(
-            "--results-dir",
-            type=click.Path(file_okay=False, path_type=Path),
-            default="results",
-            show_default=True,
-            help="Where the page, its Markdown and the runs go.",
-        )
+        @with_results_dir
         @wraps(run_study)
         def run(quick: bool, requests: int | None, results_dir: Path, **given: Any) -> None:
             requests = requests or (_QUICK_REQUESTS if quick else usual)

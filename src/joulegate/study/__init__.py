@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import track
 
 from joulegate.config.project import Project
-from joulegate.errors import Crash, RigFault, UsageError
+from joulegate.errors import Crash, RigFault
 from joulegate.gate.figures import costs, mean_and_deviation
 from joulegate.records.metrics import Metric, Samples
 from joulegate.records.run import CellResult, Run, save_run
@@ -69,23 +69,14 @@ class Recorder:
     console: Console
 
     def record(
-        self,
-        name: str,
-        project: Project,
-        cells: Mapping[K, Callable[[Bench], Result]],
-        options: Mapping[str, str] | None = None,
+        self, name: str, project: Project, cells: Mapping[K, Callable[[Bench], Result]]
     ) -> tuple[Setup, dict[K, Samples]]:
-        """Refuses firmware that lacks `options`. A fault is raised: a study needs each cell."""
+        """A fault is raised, since a study needs every cell."""
         project = replace(project, options=replace(project.options, requests=self.requests))
         started, start_s = datetime.now(UTC), time.monotonic()
         results: dict[K, CellResult] = {}
         with Session(project, recording=True) as session:
             setup, bench = session.rig.setup, Bench(session)
-            for option, value in (options or {}).items():
-                if setup.options.get(option) != value:
-                    raise UsageError(
-                        f"the study's image {name} must be built with {option}={value}"
-                    )
             try:
                 for key in track(list(cells), name, console=self.console):
                     results[key] = result = cells[key](bench).record

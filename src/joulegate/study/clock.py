@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from joulegate.config.project import Project
+from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.config.settings import CLOCKS_MHZ, TEST_KEYS
 from joulegate.config.symbols import PREFIX
 from joulegate.errors import UsageError
@@ -44,7 +45,7 @@ def run_study(project: Project, recorder: Recorder) -> Study:
         cells = {
             (key, mhz): partial(Bench.https_request, key=key, mhz=mhz) for key, mhz in image.places
         }
-        setup, samples[name] = recorder.record(name, projects[name], cells, image.options)
+        setup, samples[name] = recorder.record(name, projects[name], cells)
         setups[f"Image {name}"] = setup
     matrix = samples["main"] | samples["mpi-off"]
     return analyse(matrix, samples["nist-off"], setups, recorder.requests)
@@ -52,7 +53,17 @@ def run_study(project: Project, recorder: Recorder) -> Study:
 
 def _project_for(name: str, project: Project) -> Project:
     """With the image's options and the paper's payload, whatever the project's own are."""
-    options = project.options
+    options, current = project.options, load_sdkconfig(project)
+    # Only what differs is set, since a ready build must have been asked for just the same.
+    changes = []
+    for option, value in _IMAGES[name].options.items():
+        if current.recorded.get(option, "y") != value:  # ESP-IDF has all four on by default
+            if option in current.asked and current.asked[option].path is None:
+                raise UsageError(
+                    f"--sdkconfig-set: the study's image {name} needs {option}={value}"
+                )
+            changes.append(f"{option}={value}")
+    options = replace(options, sdkconfig_set=[*options.sdkconfig_set, *changes])
     if options.firmware:
         if not (options.firmware / name).is_dir():
             raise UsageError(
@@ -60,8 +71,5 @@ def _project_for(name: str, project: Project) -> Project:
                 f"holds one for each of {', '.join(_IMAGES)}"
             )
         options = replace(options, firmware=options.firmware / name)
-    else:
-        ours = [f"{option}={value}" for option, value in _IMAGES[name].options.items()]
-        options = replace(options, sdkconfig_set=[*ours, *options.sdkconfig_set])
     matrix = project.settings.matrix.model_copy(update={"payload": None})
     return Project(project.root, project.settings.model_copy(update={"matrix": matrix}), options)

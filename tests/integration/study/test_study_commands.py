@@ -71,12 +71,20 @@ def test_a_fault_ends_a_study_with_its_code_and_keeps_what_was_measured(tmp_path
     assert not (tmp_path / "results" / "study-energy.html").exists()
 
 
+def test_a_missing_board_is_a_rig_fault(tmp_path):
+    rig = f'[rigs.bench]\nkind = "board"\nport = "{tmp_path}/tty"\nmeter.bus = "{tmp_path}/i2c"\n'
+    (tmp_path / "joulegate.toml").write_text(rig)
+    result = study("clock", "--rig", "bench")
+    assert result.exit_code == 12
+    assert f"{tmp_path}/tty" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (
             ["clock", "--sdkconfig-set", "CONFIG_MBEDTLS_ECP_NIST_OPTIM=n"],
-            "image main must be built with CONFIG_MBEDTLS_ECP_NIST_OPTIM=y",
+            "image main needs CONFIG_MBEDTLS_ECP_NIST_OPTIM=y",
         ),
         (["clock", "--firmware", "firmware"], "has no build called main"),
         (["energy", "--capacity-mah", "0"], "--capacity-mah: Input should be greater than 0"),

@@ -21,6 +21,8 @@ SIZE_MARK = "{bytes}"
 MOST_BYTES = 1024 * 1024
 MOST_CLIENTS = 512
 
+_URL = r"(?a)https?://[\w-]{1,63}(\.[\w-]{1,63})*(:\d{1,5})?(/[!-~]*)?"
+
 
 def _server_name(text: str) -> str:
     name = text.strip().lower().replace("apache2", "apache")
@@ -30,7 +32,7 @@ def _server_name(text: str) -> str:
 
 
 def _url(url: str) -> str:
-    if not re.fullmatch(r"https?://[\w.-]+(:\d{1,5})?(/[!-~]*)?", url, re.ASCII) or "#" in url:
+    if not re.fullmatch(_URL, url) or "#" in url:
         raise ValueError(
             'give a URL such as "https://gateway.example/{bytes}.json", with no password or space'
         )

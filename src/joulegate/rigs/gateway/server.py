@@ -42,13 +42,15 @@ class Server:
         self._owner = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         with ExitStack() as opened:
             try:
-                folder = opened.enter_context(tempfile.TemporaryDirectory(prefix="joulegate-"))
-                self._folder = Path(folder)
+                # Root's own TMPDIR may be closed to other users.
+                parent = "/tmp" if self._owner else None
+                folder = tempfile.TemporaryDirectory(prefix="joulegate-", dir=parent)
+                self._folder = Path(opened.enter_context(folder))
                 self._address = f"{_LOOPBACK}:{_free_port()}"
                 self._lay_out(exchange, directives)
                 self._start(opened)
             except OSError as error:
-                raise RigFault(f"cannot set {name} up: {error}; check TMPDIR") from error
+                raise RigFault(f"cannot set {name} up: {error}") from error
             self._opened = opened.pop_all()
 
     @property
@@ -67,7 +69,7 @@ class Server:
         try:
             self._write(f"www/{name}", body)
         except OSError as error:
-            raise RigFault(f"cannot write the body: {error}; check TMPDIR") from error
+            raise RigFault(f"cannot write the body: {error}") from error
         return f"{'https' if self._suite else 'http'}://{self._address}/{name}"
 
     def audit(self, requests: int) -> None:

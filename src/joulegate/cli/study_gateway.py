@@ -1,5 +1,6 @@
 """`joulegate study gateway`."""
 
+import signal
 from pathlib import Path
 
 import click
@@ -31,6 +32,7 @@ def command(project: Project, quick: bool, results_dir: Path) -> None:
     from joulegate.study.gateway_analysis import analyse
     from joulegate.study.gateway_data import FULL, QUICK
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is cleared away
     plan, folder = QUICK if quick else FULL, results_dir / "study-gateway"
     with measuring(project, plan, folder, Console(stderr=True)) as measurements:
         publish(analyse(measurements), results_dir, Console())

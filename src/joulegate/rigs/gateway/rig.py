@@ -54,7 +54,7 @@ class GatewayRig:
         started = [] if settings.urls else settings.server_names
         versions = {name: programs.version(PROGRAMS[name]) for name in started}
         image = digest(*versions.values(), *map(template, started), *settings.directives.values())
-        versions |= {"ab": programs.version("ab"), "Python's OpenSSL": OPENSSL_VERSION}
+        versions |= {"ab": programs.version("ab"), "client": OPENSSL_VERSION}
         identity = {"generator": "ab", "host": _host()}
         identity |= {f"{key} at": url for key, url in settings.urls.items()}
         self._meters: dict[str, Meter] = {}

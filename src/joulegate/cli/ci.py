@@ -1,0 +1,83 @@
+"""`joulegate ci`."""
+
+from pathlib import Path
+
+import click
+
+from joulegate.config.options import Options
+from joulegate.config.project import load_project
+from joulegate.errors import RigFault
+from joulegate.github import history
+from joulegate.github.api import Api
+from joulegate.github.comment import find_pull
+from joulegate.github.job import Job, add_to_summary, set_outputs
+from joulegate.github.measure import measure, take_baseline
+from joulegate.github.plan import on_rig, results_folder, self_hosted_rigs
+from joulegate.github.proposal import propose
+from joulegate.github.verdict import conclude, tell
+from joulegate.github.watch import wait_for_rigs
+from joulegate.records.run import load_run
+
+
+@click.group()
+def command() -> None:
+    """The steps of the GitHub workflows. They read the variables that GitHub gives a job."""
+
+
+@command.command("plan")
+def plan_command() -> None:
+    """Give the workflow its matrix of rigs, and the ESP-IDF to build with."""
+    project = load_project()
+    rigs = [{"name": name, "labels": labels} for name, labels in self_hosted_rigs(project).items()]
+    set_outputs(rigs=rigs, esp_idf=project.settings.firmware.esp_idf)
+
+
+@command.command("measure")
+@click.option("--rig", required=True, metavar="NAME")
+@click.option("--firmware", metavar="DIR", type=Path, help="The build to flash, if it is a board.")
+@click.option("--reason", metavar="TEXT", help="If it is not empty, take a new baseline instead.")
+def measure_command(rig: str, firmware: Path | None, reason: str | None) -> None:
+    """Run the suite on a rig, into results/NAME."""
+    project = on_rig(load_project(), rig)
+    if firmware and project.rig.kind == "board":
+        project = load_project(Options(rig=rig, firmware=firmware.absolute()))
+    raise click.exceptions.Exit(take_baseline(project, reason) if reason else measure(project))
+
+
+@command.command("watch")
+@click.option("--minutes", type=click.FloatRange(0), default=5, help="How long a job may wait.")
+def watch_command(minutes: float) -> None:
+    """Cancel the run if a rig's job has no runner."""
+    api, job = Api(), Job.current()
+    if offline := wait_for_rigs(api, job.run_id, self_hosted_rigs(load_project()), minutes * 60):
+        api.call("POST", f"actions/runs/{job.run_id}/cancel")
+        raise RigFault(f"rig fault: in {minutes:g} minutes no runner came for {', '.join(offline)}")
+
+
+@command.command("verdict")
+def verdict_command() -> None:
+    """Merge every rig's results, report them, and exit as one run of them all would."""
+    api, job = Api(), Job.current()
+    outcome = conclude(load_project(), api, job)
+    set_outputs(verdict=str(outcome.verdict), keep=bool(outcome.run and job.on_default_branch))
+    tell(outcome, api, job, find_pull(api, job))
+    raise click.exceptions.Exit(outcome.verdict.exit_code)
+
+
+@command.command("propose")
+@click.option("--reason", required=True, metavar="TEXT")
+def propose_command(reason: str) -> None:
+    """Open a pull request with the baselines that `measure --reason` took."""
+    url = propose(load_project(), Api(), Job.current(), reason)
+    add_to_summary(f"The new baselines are in {url}")
+    click.echo(url)
+
+
+@command.command("keep")
+@click.argument("folder", type=click.Path(path_type=Path))
+def keep_command(folder: Path) -> None:
+    """Add the merged run to the history branch, and bring all of its runs into a new FOLDER."""
+    if folder.exists():
+        raise click.BadParameter("it exists already", param_hint="FOLDER")
+    project = load_project()
+    history.keep(project.root, load_run(results_folder(project)), folder)

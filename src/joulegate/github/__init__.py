@@ -1,0 +1,1 @@
+"""The steps of the GitHub workflows, kept here where they can be tested."""

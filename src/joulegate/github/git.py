@@ -1,0 +1,51 @@
+"""git, with the job's token. The checkout keeps no credentials, so the suite never has them."""
+
+import base64
+import os
+import subprocess
+from pathlib import Path
+
+from joulegate.github.api import GitHubError
+from joulegate.github.job import variable
+
+_TIMEOUT_S = 600
+
+
+def git(folder: Path, *arguments: str | Path) -> str:
+    login = base64.b64encode(f"x-access-token:{variable('GITHUB_TOKEN')}".encode()).decode()
+    settings = {
+        f"http.{variable('GITHUB_SERVER_URL')}/.extraheader": f"Authorization: basic {login}",
+        "user.name": "github-actions[bot]",
+        "user.email": "41898282+github-actions[bot]@users.noreply.github.com",
+    }
+    environment = {**os.environ, "GIT_CONFIG_COUNT": str(len(settings)), "GIT_TERMINAL_PROMPT": "0"}
+    for index, (name, value) in enumerate(settings.items()):
+        environment |= {f"GIT_CONFIG_KEY_{index}": name, f"GIT_CONFIG_VALUE_{index}": value}
+    try:
+        return subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            encoding="utf-8-sig",
+            errors="replace",
+            timeout=_TIMEOUT_S,
+            check=True,
+        ).stdout
+    except subprocess.CalledProcessError as error:
+        raise GitHubError(f"git {arguments[0]} failed: {error.stderr.strip()}") from error
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise GitHubError(f"git {arguments[0]} failed: {error}") from error
+
+
+def fetch(folder: Path, branch: str) -> str:
+    """Bring the tip of a branch, and return its commit."""
+    shallow = git(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
+    git(folder, "fetch", *["--depth=1"] * shallow, "origin", f"refs/heads/{branch}")
+    return git(folder, "rev-parse", "FETCH_HEAD").strip()
+
+
+def text_at(folder: Path, commit: str, path: Path) -> str | None:
+    """A file of the checkout as it is in another commit; None if it is not there."""
+    listed = git(folder, "ls-tree", commit, "--", path).split()
+    return git(folder, "cat-file", "blob", listed[2]) if listed else None

@@ -1,0 +1,120 @@
+"""A whole run of the workflow: every rig's results, and why any are missing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from joulegate.config.project import Project
+from joulegate.github.api import Api, GitHubError
+from joulegate.github.comment import Pull, update_comment
+from joulegate.github.git import fetch
+from joulegate.github.job import Annotation, Job, add_to_summary
+from joulegate.github.measure import run_module
+from joulegate.github.plan import HOSTED_RIG, results_folder, self_hosted_rigs
+from joulegate.github.review import flag, looser_than
+from joulegate.github.watch import JobRecord, has_started, job_name, jobs_of
+from joulegate.records.run import RUN_FILE, Run, load_run
+from joulegate.report.markdown import escape, summary
+from joulegate.report.words import SYMBOLS
+from joulegate.verdict import Verdict, worst
+
+
+class Trouble(NamedTuple):
+    """Something that went wrong with a job, which no cell shows."""
+
+    rig: str
+    verdict: Verdict
+    message: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    project: Project
+    rigs: list[str]
+    run: Run | None
+    troubles: list[Trouble]
+
+    @property
+    def verdict(self) -> Verdict:
+        of_cells = self.run.verdict if self.run else Verdict.INCONCLUSIVE
+        return worst([of_cells, *(trouble.verdict for trouble in self.troubles)])
+
+    def markdown(self, rigs: list[str]) -> str:
+        blocks = [
+            f"{SYMBOLS[each.verdict]} **{each.verdict}:** {escape(each.message)}"
+            for each in self.troubles
+            if each.rig in rigs
+        ]
+        if self.run and (cells := [each for each in self.run.cells if each.rig in rigs]):
+            setups = {rig: setup for rig, setup in self.run.setups.items() if rig in rigs}
+            part = self.run.model_copy(update={"cells": cells, "setups": setups})
+            blocks.append(summary(part, self.project.settings.battery))
+        return "\n\n".join(blocks) or "The results could not be merged: see the run's log."
+
+
+def conclude(project: Project, api: Api, job: Job) -> Outcome:
+    """Merge the rigs' runs into the results folder."""
+    rigs = [HOSTED_RIG, *(() if job.event_name == "pull_request" else self_hosted_rigs(project))]
+    folder, jobs = results_folder(project), jobs_of(api, job.run_id)
+    runs = {rig: load_run(folder / rig) for rig in rigs if (folder / rig / RUN_FILE).exists()}
+    troubles = [each for rig in rigs for each in troubles_of(rig, runs.get(rig), jobs)]
+    # The merge calls each missing cell a rig fault, which a broken build's are not.
+    faulty = [trouble.rig for trouble in troubles if trouble.verdict is Verdict.RIG_FAULT]
+    (folder / RUN_FILE).unlink(missing_ok=True)
+    if expected := [f"--rig={rig}" for rig in [*runs, *faulty]]:
+        paths = (folder / rig for rig in runs)
+        run_module(project, "joulegate", "merge", f"--out={folder}", *expected, *paths)
+    run = load_run(folder) if (folder / RUN_FILE).exists() else None
+    return Outcome(project, rigs, run, troubles)
+
+
+def troubles_of(rig: str, run: Run | None, jobs: dict[str, JobRecord]) -> Iterator[Trouble]:
+    job, hosted = jobs.get(job_name(rig)), rig == HOSTED_RIG
+    ended = job["conclusion"] if job else "skipped"
+    if run:
+        if run.verdict.green and ended != "success":
+            message = f"Every cell of rig {rig} passed, but its job did not ({ended}): see its log."
+            yield Trouble(rig, Verdict.INCONCLUSIVE, message)
+    elif not hosted and jobs.get("firmware", {}).get("conclusion") == "failure":
+        message = f"The firmware did not build, so rig {rig} measured nothing: see its job."
+        yield Trouble(rig, Verdict.CRASH, message)
+    elif hosted or not job or ended == "skipped":
+        message = f"Rig {rig} left no results ({ended}): see the log of the first job that failed."
+        yield Trouble(rig, Verdict.INCONCLUSIVE, message)
+    elif has_started(job):
+        message = f"The job of rig {rig} ended with no results ({ended}): see its log."
+        yield Trouble(rig, Verdict.RIG_FAULT, message)
+    else:
+        message = (
+            f"Rig {rig} is offline: no runner labelled {', '.join(job['labels'])} took its job. "
+            "This says nothing about the firmware."
+        )
+        yield Trouble(rig, Verdict.RIG_FAULT, message)
+
+
+def tell(outcome: Outcome, api: Api, job: Job, pull: Pull | None) -> None:
+    """Add what no rig's own job could to the run's page, and bring the comment up to date."""
+    for trouble in outcome.troubles:
+        print(Annotation("error", f"{trouble.verdict} on {trouble.rig}", trouble.message))
+    self_hosted = outcome.rigs[1:]
+    if self_hosted or outcome.troubles:
+        add_to_summary(outcome.markdown(outcome.rigs))
+    if not pull:
+        return
+
+    origin = f"\n\n<sub>[{pull.commit[:7]}: the run and its report]({job.url})</sub>"
+    sections = {"rigs": outcome.markdown(self_hosted).rstrip() + origin} if self_hosted else {}
+    if job.event_name != "push":  # a push has a pull_request run beside it, which writes these
+        project = outcome.project
+        findings = looser_than(project, fetch(project.root, pull.base))
+        sections["looser"] = flag(findings, pull.base)
+        sections["virtual"] = outcome.markdown([HOSTED_RIG]).rstrip() + origin
+        if findings:
+            add_to_summary(sections["looser"])
+            print(Annotation("warning", "This loosens the gate", "\n".join(findings)))
+    try:
+        if sections:
+            update_comment(api, pull, sections)
+    except GitHubError as error:  # the verdict stands without its comment
+        read_only = "This run's token is read-only, as a fork's is; its summary has the results."
+        print(Annotation("notice", "No comment", read_only if error.forbidden else str(error)))

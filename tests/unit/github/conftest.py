@@ -1,0 +1,1 @@
+from tests.support.github_api import github  # noqa: F401

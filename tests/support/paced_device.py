@@ -42,14 +42,10 @@ class PacedDevice(VirtualDevice):
         self._paced = PacedLoad(board.bus)
         super().__init__(image, serial_fd, self._paced, identity)
 
-    def reset(self, reason="poweron"):
-        self.power_off()
-        self._paced.cut.clear()
-        super().reset(reason)
-
     def power_off(self):
         self._paced.cut.set()
         super().power_off()
+        self._paced.cut.clear()
 
     def _stall(self, seconds=None):
         select.select([self._off], [], [], seconds)
@@ -71,6 +67,8 @@ class PacedDevice(VirtualDevice):
         return _FAILED if self._board.strikes("firewall") else super()._connect(port)
 
     def _write(self, at, size):
+        if self._paced.cut.is_set():  # it runs on for a moment, which a chip in reset does not
+            return
         if b" served " in bytes(self._machine.memory[at : at + size]):
             if self._board.strikes("panic-in-a-line"):
                 super()._write(at, size // 2)

@@ -47,7 +47,7 @@ def digest(bench):
 
 
 def test_a_crash_is_never_retried_and_the_next_cell_is_measured(lab, board):
-    bench = lab(deadline_s=1.5)
+    bench = lab(deadline_s=2)
     for fault, reason, log in [
         ("panic", "reset reason: panic", "Guru Meditation"),
         ("watchdog", "reset reason: watchdog", "task_wdt"),
@@ -114,7 +114,7 @@ def test_a_failed_network_or_cable_is_not_blamed_on_the_firmware(
 
 
 def test_an_unplugged_board_is_a_rig_fault_and_is_taken_back(lab, board):
-    bench = lab(deadline_s=1.5)
+    bench = lab(deadline_s=2)
     board.inject("unplugged")
     record = request(bench)
     assert record.verdict == "rig-fault"

@@ -15,7 +15,7 @@ from joulegate.files import write_atomically
 from joulegate.paths import cache_dir
 from joulegate.rigs.board import programs
 from joulegate.rigs.board.image import Image
-from joulegate.rigs.board.options import requested
+from joulegate.rigs.board.options import check_options, requested
 from joulegate.rigs.board.recipe import MANIFEST_FILE, Manifest, recipe_of
 from joulegate.rigs.mbedtls import Tree, project_tree
 
@@ -38,9 +38,7 @@ def build(project: Project, out: Path) -> Image:
     esp_idf, python = find_esp_idf()
     recipe = recipe_of(project)
     # Kept between runs, so that ninja compiles only what has changed.
-    work = (
-        cache_dir() / "board" / digest(str(firmware_dir(project)), str(esp_idf), str(python))[:16]
-    )
+    work = cache_dir() / "board" / digest(*map(str, (firmware_dir(project), esp_idf, python)))[:16]
     try:
         work.mkdir(parents=True, exist_ok=True)
         with FileLock(work / "lock", timeout=_DEADLINE_S):
@@ -96,7 +94,12 @@ def _compile(project: Project, idf_py: list[str], work: Path, components: list[P
     }
     arguments = [f"-D{name}={';'.join(map(str, paths))}" for name, paths in definitions.items()]
     places = ["-C", str(firmware_dir(project)), "-B", str(folder)]
-    command = [*idf_py, *places, *arguments, "reconfigure", "build"]
+    _run([*idf_py, *places, *arguments, "reconfigure"])
+    check_options(project, folder)  # now, and not after minutes of compiling
+    _run([*idf_py, *places, *arguments, "build"])
+
+
+def _run(command: list[str]) -> None:
     output = programs.run(command, _DEADLINE_S, IDF_TARGET="esp32", IDF_COMPONENT_MANAGER="0")
     if output is not None:
         raise UsageError(f"ESP-IDF could not build the firmware:\n{output}")

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 from esptool import FatalError
+from esptool.loader import DEFAULT_TIMEOUT
 from pytest_embedded_idf import IdfApp, IdfDut, IdfSerial
 from pytest_embedded_serial_esp import EspSerial
 
@@ -25,14 +26,27 @@ _QUIET_S = 0.05
 
 
 class _Chip(PromptSerial):
-    """Notes which chip it is, while the ROM's loader still has it."""
+    """The steps that pytest-embedded takes as it opens a port, while the ROM's loader runs."""
 
     esp: Any
     chip: str
 
     def _post_init(self) -> None:
+        # Or esptool would set it and set it back for each command: 0.2 s over RFC 2217.
+        self.proc.timeout = DEFAULT_TIMEOUT
         self.chip = f"{self.esp.get_chip_description()}, {bytes(self.esp.read_mac()).hex(':')}"
         super()._post_init()  # type: ignore[misc]
+
+    def _start(self) -> None:
+        try:
+            super()._start()  # type: ignore[misc]
+        except (KeyboardInterrupt, SystemExit):  # pytest-embedded closes it after any other
+            self.proc.close()
+            raise
+
+    def _finalize_init(self) -> None:
+        self.proc.timeout = _QUIET_S  # how long the port's reader takes to stop
+        super()._finalize_init()  # type: ignore[misc]
 
 
 class _BareSerial(_Chip, EspSerial):  # type: ignore[misc]

@@ -4,13 +4,12 @@ import hashlib
 import json
 import struct
 from pathlib import Path
-from typing import Any
 
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_bytes, read_text
 from joulegate.records.base import load
-from joulegate.rigs.board.options import check_resolved, requested
+from joulegate.rigs.board.options import CONFIG_FILES, check_options
 from joulegate.rigs.board.recipe import (
     MANIFEST_FILE,
     Manifest,
@@ -19,16 +18,10 @@ from joulegate.rigs.board.recipe import (
     workload_files,
 )
 
-_ELF, _APP = "joulegate.elf", "joulegate.bin"
-_FLASHER, _CONFIG, _MENUS = (
-    "flasher_args.json",
-    "config/sdkconfig.json",
-    "config/kconfig_menus.json",
-)
+_ELF, _APP, _FLASHER = "joulegate.elf", "joulegate.bin", "flasher_args.json"
 _LIMIT_BYTES = 128 * MIB
 # The fields of esp_app_desc_t that follow the image's headers: ESP-IDF's version, the ELF's hash.
 _DESCRIPTION = struct.Struct("144x32s32s")
-_BURN_EFUSES = ("SECURE_BOOT", "SECURE_FLASH_ENC_ENABLED", "BOOTLOADER_APP_ANTI_ROLLBACK")
 _REBUILD = "build it again with `joulegate build --out DIR` and the same options"
 
 
@@ -41,11 +34,10 @@ class Image:
         self.elf_sha256 = hashlib.sha256(elf).hexdigest()
         try:
             version, elf_sha256 = _DESCRIPTION.unpack_from(read_bytes(folder / _APP, _LIMIT_BYTES))
-            binaries = self._json(_FLASHER)["flash_files"].values()
-            self.files: list[str] = [_ELF, _FLASHER, _CONFIG, _MENUS, *binaries]
-            self._config, self._menus = self._json(_CONFIG), self._json(_MENUS)
+            binaries = json.loads(read_text(folder / _FLASHER))["flash_files"].values()
+            self.files: list[str] = [_ELF, _FLASHER, *CONFIG_FILES, *binaries]
             self.code_bytes = _code_bytes(elf)
-        except (ValueError, LookupError, TypeError, struct.error) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
             raise UsageError(f"{folder} is damaged ({error}); {_REBUILD}") from error
         if elf_sha256.hex() != self.elf_sha256:
             raise UsageError(f"{folder}: {_APP} was not made from {_ELF}; {_REBUILD}")
@@ -61,20 +53,13 @@ class Image:
 
     def check_build(self, project: Project) -> None:
         """That it is safe to flash, and has the ESP-IDF and the options that were asked for."""
-        if (target := self._config.get("IDF_TARGET")) != "esp32":
-            raise UsageError(f"{self.folder} is built for {target}, not esp32")
-        for name in _BURN_EFUSES:
-            if self._config.get(name):
-                raise UsageError(
-                    f"CONFIG_{name} would burn the board's eFuses for good; turn it off"
-                )
         wanted = project.settings.firmware.esp_idf
         if self.esp_idf.removesuffix("-dirty") != wanted:
             raise UsageError(
                 f"the firmware is built with ESP-IDF {self.esp_idf}, but {SETTINGS_FILE} names "
                 f"{wanted}; use that one, or set `esp_idf` under [firmware]"
             )
-        check_resolved(requested(project), self._config, self._menus)
+        check_options(project, self.folder)
 
     def check_fresh(self, project: Project) -> None:
         """That it was built from what is here now."""
@@ -96,9 +81,6 @@ class Image:
         sources = [*firmware_files(project), *workload_files(project), *project.sdkconfig_paths]
         newer = (file for file in sources if file.stat().st_mtime > built_s)
         return next((f"{file} is newer" for file in newer), None)
-
-    def _json(self, name: str) -> Any:
-        return json.loads(read_text(self.folder / name, _LIMIT_BYTES))
 
 
 def _code_bytes(elf: bytes) -> int:

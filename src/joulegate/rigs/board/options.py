@@ -1,22 +1,26 @@
 """The sdkconfig options that a board's image is built with, and whether a build has them."""
 
+import json
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from joulegate.config.firmware import firmware_dir
 from joulegate.config.project import Project
 from joulegate.config.sdkconfig import Assignment, load_sdkconfig, parse
 from joulegate.errors import UsageError, suggestion
-from joulegate.files import read_text
+from joulegate.files import MIB, read_text
 
 BOARD_DEFAULTS = "sdkconfig.board"
+CONFIG_FILES = ("config/sdkconfig.json", "config/kconfig_menus.json")
+_BURN_EFUSES = ("SECURE_BOOT", "SECURE_FLASH_ENC_ENABLED", "BOOTLOADER_APP_ANTI_ROLLBACK")
 
 # A product's sdkconfig describes its own board too. On the rig's, these would burn eFuses, silence
-# the serial link, print the network's keys or keep the image from booting.
+# the serial link, print the network's keys, need a second radio or keep the image from booting.
 _OF_ANOTHER_BOARD = tuple(
     f"CONFIG_{name}"
     for name in """
-    APP_ BOOTLOADER_ CONSOLE_ EFUSE_ ESP32_REV_ ESP_CONSOLE_ ESP_PHY_ ESP_WIFI_DEBUG_
+    APP_ BOOTLOADER_ CONSOLE_ EFUSE_ ESP32_REV_ ESP_COEX_ ESP_CONSOLE_ ESP_PHY_ ESP_WIFI_DEBUG_
     ESPTOOLPY_AFTER ESPTOOLPY_BEFORE ESPTOOLPY_FLASHSIZE FLASH_ENCRYPTION_ FREERTOS_IDLE_TIME_
     FREERTOS_USE_TICKLESS_ IDF_ LOG_ NVS_ PARTITION_TABLE_ PM_ SECURE_ SOC_ WPA_DEBUG_
     """.split()  # noqa: SIM905
@@ -40,6 +44,19 @@ def requested(project: Project) -> dict[str, Assignment]:
     return options
 
 
+def check_options(project: Project, folder: Path) -> None:
+    """That a configured build is safe to flash, and has what was asked for."""
+    try:
+        resolved, menus = (json.loads(read_text(folder / name, 16 * MIB)) for name in CONFIG_FILES)
+        if (target := resolved["IDF_TARGET"]) != "esp32":
+            raise UsageError(f"{folder} is built for {target}, not esp32")
+        if name := next(filter(resolved.get, _BURN_EFUSES), None):
+            raise UsageError(f"CONFIG_{name} would burn the board's eFuses for good; turn it off")
+        check_resolved(requested(project), resolved, menus)
+    except (ValueError, LookupError, TypeError) as error:
+        raise UsageError(f"{folder / 'config'} is damaged ({error}); build it again") from error
+
+
 def check_resolved(
     options: Mapping[str, Assignment], resolved: Mapping[str, Any], menus: list[dict[str, Any]]
 ) -> None:
@@ -60,9 +77,8 @@ def check_resolved(
         node, choice = symbols[name]
         if choice and chosen.get(choice, name) != name:
             continue
-        value = resolved.get(node["name"], False)
-        if not _agree(each.value, value, node["type"]):
-            built = {True: "y", False: "n"}[value] if isinstance(value, bool) else value
+        built = _as_text(resolved.get(node["name"], False), node["type"])
+        if _as_text(each.value, node["type"]) != built:
             needs = f" (it depends on {node['depends_on']})" if node["depends_on"] else ""
             asked = f"{each.origin}: {name}={each.value} was asked for"
             raise UsageError(f"{asked}, but the build has {built}{needs}")
@@ -76,9 +92,11 @@ def _settable(nodes: list[dict[str, Any]], choice: str = "") -> Iterator[tuple[A
         yield from _settable(node["children"], node["id"] if node["type"] == "choice" else "")
 
 
-def _agree(asked: str, value: object, kind: str) -> bool:
+def _as_text(value: bool | int | str, kind: str) -> str:
+    """A value from an sdkconfig file or from sdkconfig.json, in one form."""
     if isinstance(value, bool):
-        return asked == ("y" if value else "n")
-    if kind == "hex":
-        return asked.lower().removeprefix("0x").lstrip("0") == f"{value:x}".lstrip("0")
-    return asked.strip('"') == str(value)
+        return "y" if value else "n"
+    if kind == "hex" and value != "n":
+        digits = value.lower().removeprefix("0x") if isinstance(value, str) else f"{value:x}"
+        return f"0x{digits.lstrip('0') or 0}"
+    return str(value).strip('"')

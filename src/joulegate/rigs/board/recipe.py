@@ -14,6 +14,7 @@ from joulegate.rigs.board.options import requested
 from joulegate.rigs.mbedtls import Tree
 
 MANIFEST_FILE = "joulegate.json"
+PADDING = "CONFIG_JOULEGATE_PADDING_BYTES"
 _INCLUDE = re.compile(rb'#\s*include\s*["<]([^">\n\0]{1,200})[">]')
 _SOURCE_LIMIT_BYTES = 16 * MIB
 
@@ -24,7 +25,8 @@ class Recipe(Record):
     """A hash of each part, by its name in a message."""
 
     def difference(self, built: "Recipe") -> str | None:
-        for name in self.options | built.options:
+        # `joulegate calibrate --padded` hands over builds without saying how padded they are.
+        for name in sorted(self.options.keys() | (built.options.keys() - {PADDING})):
             now, then = (each.options.get(name, "not given") for each in (self, built))
             if now != then:
                 return f"{name} is {now} here, and was {then} in that build"

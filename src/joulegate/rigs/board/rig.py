@@ -23,6 +23,7 @@ from joulegate.rigs.board import programs, wifi
 from joulegate.rigs.board.build import build, find_esp_idf
 from joulegate.rigs.board.connection import Connection, check_port
 from joulegate.rigs.board.image import Image
+from joulegate.rigs.board.recipe import PADDING
 
 _POWER_CYCLE_S = 60
 _REPLUG_S = 5
@@ -57,6 +58,8 @@ class BoardRig:
             self._opened.callback(self._disconnect)
             self._chip = self._flash().chip
             manifest = self._image.manifest
+            if manifest and PADDING in manifest.recipe.options:
+                options[PADDING] = manifest.recipe.options[PADDING]
             self.code_bytes = self._image.code_bytes
             self.setup = Setup(
                 rig=project.rig_name,

@@ -4,6 +4,9 @@ import socket
 from dataclasses import dataclass
 from enum import IntEnum
 
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from joulegate.config.keys import certificate_bytes
 from joulegate.device.exchange import Exchange
 from joulegate.device.line import Line
 from joulegate.device.link import NETWORK, UNSUPPORTED, Link, Refusal, describe
@@ -64,6 +67,14 @@ class Device:
         for at in range(0, len(data) or 1, _PIECE_BYTES):
             piece = data[at : at + _PIECE_BYTES]
             self.link.ask("put", slot=slot, size=len(data), at=at, data=piece)
+
+    def store(self, exchange: Exchange) -> None:
+        identity = exchange.identity
+        self.put(Slot.PAYLOAD, exchange.payload)
+        self.put(Slot.KEY, identity.key_der)
+        self.put(Slot.CHAIN, certificate_bytes(identity.chain, Encoding.DER))
+        if exchange.device_fields().get("verify"):
+            self.put(Slot.TRUST, certificate_bytes(identity.trust, Encoding.DER))
 
     def load_key(self) -> None:
         """Parse the stored key afresh. Connections must then be configured again."""

@@ -2,10 +2,7 @@
 
 from collections.abc import Mapping
 
-from cryptography.hazmat.primitives.serialization import Encoding
-
-from joulegate.config.keys import certificate_bytes
-from joulegate.device.device import Account, Device, Slot
+from joulegate.device.device import Account, Device
 from joulegate.device.exchange import Exchange
 from joulegate.device.peer import Peer
 from joulegate.meter.trace import Trace
@@ -42,12 +39,8 @@ class RequestProbe(DeviceProbe):
         return Detail(steady=self._steady.mean(), first=self._first.mean(), waveform=self._waveform)
 
     def _boot(self) -> Device:
-        device, identity = self._rig.boot(self._mhz), self._exchange.identity
-        device.put(Slot.PAYLOAD, self._exchange.payload)
-        device.put(Slot.KEY, identity.key_der)
-        device.put(Slot.CHAIN, certificate_bytes(identity.chain, Encoding.DER))
-        if self._exchange.device_fields().get("verify"):
-            device.put(Slot.TRUST, certificate_bytes(identity.trust, Encoding.DER))
+        device = self._rig.boot(self._mhz)
+        device.store(self._exchange)
         return device
 
     def _take_first(self) -> None:

@@ -54,9 +54,7 @@ static uint64_t settle(jg_connection *connection)
 {
     uint64_t now = jg_port_cycles() - connection->opened;
     uint64_t cycles = now - connection->waited;
-    if (connection->step_count) {
-        connection->steps[connection->step_count - 1].cycles += cycles - connection->cycles;
-    }
+    connection->steps[connection->step_count - 1].cycles += cycles - connection->cycles;
     connection->cycles = cycles;
     return now;
 }
@@ -98,8 +96,8 @@ int jg_connection_open(jg_connection *connection, int socket)
     memset(connection, 0, sizeof *connection);
     connection->socket = socket;
     connection->heap_before_bytes = jg_port_heap().used_bytes;
+    connection->steps[connection->step_count++].name = "setup";
     connection->opened = jg_port_cycles();
-    jg_connection_step(connection, "setup");
     if (!config->ready) {
         return JG_NOT_CONFIGURED;
     }

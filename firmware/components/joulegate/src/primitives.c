@@ -12,6 +12,9 @@
 /* In: a SHA-256 digest. Out: its ECDSA or PKCS #1 v1.5 signature, as the key has it. */
 JG_WORKLOAD(sign)
 {
+    if (job->input.size != DIGEST_BYTES) { /* mbedTLS reads a whole one when told there is none */
+        return JG_BAD_FIELD;
+    }
     return mbedtls_pk_sign(job->key, MBEDTLS_MD_SHA256, job->input.data, job->input.size,
                            job->output, sizeof job->output, &job->output_size, jg_random, NULL);
 }

@@ -1,20 +1,11 @@
 """The virtual rig: the device behind a pseudo-terminal, and a modelled meter."""
 
-import os
-import termios
-from contextlib import ExitStack
-
-from pytest_embedded.app import App
-from pytest_embedded_serial import Serial, SerialDut
-
 from joulegate.cache import digest
 from joulegate.clock import Clock
 from joulegate.config.project import Project
 from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.config.settings import VirtualSettings
-from joulegate.device.console import Console, PromptSerial
 from joulegate.device.device import Device
-from joulegate.device.link import Link
 from joulegate.device.tls import OPENSSL_VERSION
 from joulegate.errors import Crash, UsageError
 from joulegate.meter.base import Meter
@@ -26,11 +17,8 @@ from joulegate.rigs.mbedtls import project_tree
 from joulegate.rigs.virtual import compiler, model
 from joulegate.rigs.virtual.build import build
 from joulegate.rigs.virtual.device import VirtualDevice
+from joulegate.rigs.virtual.terminal import Terminal
 from joulegate.rigs.virtual.timeline import VirtualClock
-
-
-class _Serial(PromptSerial, Serial):  # type: ignore[misc]
-    pass
 
 
 class VirtualRig:
@@ -61,36 +49,26 @@ class VirtualRig:
             options=sdkconfig.recorded,
             unmodelled=sdkconfig.unmodelled,
         )
-        with ExitStack() as opened:
-            device_end, host_end = os.openpty()
-            self._device_end = device_end
-            opened.callback(os.close, device_end)
-            opened.callback(os.close, host_end)
-            console = Console()
-            serial = _Serial(msg_queue=console, port=os.ttyname(host_end))
-            opened.callback(console.close, serial)
-            dut = SerialDut(serial=serial, app=App(), **console.dut_arguments())
-            self._link = Link(dut, console, project.rig.deadline_s)
-            self._device = VirtualDevice(image, device_end, load, {"image": self.setup.image})
-            opened.callback(self._device.power_off)
-            self._opened = opened.pop_all()
+        self._terminal = Terminal(project.rig.deadline_s)
+        identity = {"image": self.setup.image}
+        self._device = VirtualDevice(image, self._terminal.device_fd, load, identity)
 
     @property
     def log(self) -> str:
-        return self._link.console.log
+        return self._terminal.link.console.log
 
     def boot(self, mhz: int) -> Device:
         self._device.power_off()
-        termios.tcflush(self._device_end, termios.TCIFLUSH)  # commands that a hung device left
-        self._link.console.clear_log()
+        self._terminal.clear()
         self._device.reset()
-        ready = self._link.await_boot()
+        ready = self._terminal.link.await_boot()
         if not ready or ready.get("reset") == "panic":
             raise Crash("the firmware does not boot")
-        return Device(self._link, mhz)
+        return Device(self._terminal.link, mhz)
 
     def take_profile(self) -> dict[str, float]:
         return self._device.take_profile()
 
     def close(self) -> None:
-        self._opened.close()
+        self._device.power_off()
+        self._terminal.close()

@@ -1,0 +1,33 @@
+"""A pseudo-terminal with a pytest-embedded `dut` on one end, and room for a device on the other."""
+
+import os
+import termios
+from contextlib import ExitStack
+
+from pytest_embedded.app import App
+from pytest_embedded_serial import Serial, SerialDut
+
+from joulegate.device.console import Console, PromptSerial
+from joulegate.device.link import Link
+
+
+class _Serial(PromptSerial, Serial):  # type: ignore[misc]
+    pass
+
+
+class Terminal(ExitStack):
+    def __init__(self, deadline_s: float) -> None:
+        super().__init__()
+        self.device_fd, host_fd = os.openpty()
+        self.callback(os.close, self.device_fd)
+        self.callback(os.close, host_fd)
+        console = Console()
+        serial = _Serial(msg_queue=console, port=os.ttyname(host_fd))
+        self.callback(console.close, serial)
+        dut = SerialDut(serial=serial, app=App(), **console.dut_arguments())
+        self.link = Link(dut, console, deadline_s)
+
+    def clear(self) -> None:
+        """Drop the log, and any commands that a hung device left unread."""
+        termios.tcflush(self.device_fd, termios.TCIFLUSH)
+        self.link.console.clear_log()

@@ -1,0 +1,184 @@
+"""The core under AddressSanitizer and UBSan, given all that a host or a client could get wrong."""
+
+import contextlib
+import socket
+import zlib
+
+import pytest
+from hypothesis import Phase, example, given, settings
+from hypothesis import strategies as st
+
+from joulegate.clock import RealClock
+from joulegate.config.keys import load_identity
+from joulegate.config.modes import MODES
+from joulegate.device.device import Device, Slot
+from joulegate.device.exchange import Exchange
+from joulegate.device.line import decode, encode
+from joulegate.device.peer import Peer
+from joulegate.errors import Crash
+from tests.support import native
+
+SANITIZE = ["-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+STRICT = ["-Werror", "-Wall", "-Wextra", "-Wconversion", "-Wshadow"]
+REQUEST = b"GET / HTTP/1.1\r\nConnection: close\r\n\r\n"
+PHASES = [Phase.explicit, Phase.generate]  # a device that has died cannot shrink an example
+MANY = settings(max_examples=400, derandomize=True, deadline=None, database=None, phases=PHASES)
+
+
+@pytest.fixture(scope="module")
+def device(tmp_path_factory):
+    program = tmp_path_factory.mktemp("core") / "core"
+    with native.running(native.build(program, SANITIZE + STRICT, ["-O0"])) as link:
+        yield Device(link, 240)
+
+
+def load(device, mode, key="secp256r1", size=700):
+    exchange = Exchange(MODES[mode], load_identity(native.PROJECT, key), b"0123456789" * 30, size)
+    device.store(exchange)
+    device.load_key()
+    device.configure(exchange)
+    return exchange
+
+
+def answer_to(device, data):
+    """The lines that come back, up to the answer to a command sent afterwards."""
+    device.link.dut.write(data + b"\n" + encode("clock", mhz=987))
+    lines = []
+    while True:
+        text = device.link.dut.expect_exact(b"\n", timeout=10, return_what_before_match=True)
+        if (line := decode(text)).get("mhz") == "987":
+            return lines
+        lines.append(line)
+
+
+def framed(body):
+    return b"@jg1 %d %08x %s" % (len(body), zlib.crc32(body), body)
+
+
+def exchange_bytes(device, data):
+    with socket.create_connection(device.address, 10) as connection:
+        received = b""
+        with contextlib.suppress(OSError):  # it need not read all of a bad request
+            connection.sendall(data)
+            connection.shutdown(socket.SHUT_WR)
+            while more := connection.recv(4096):
+                received += more
+    return received, device.link.expect("served", "a request").number("code")
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("key", ["rsa1024", "secp256r1"])
+def test_each_mode_works(device, mode, key):
+    peer = Peer(load(device, mode, key), RealClock())
+    for _ in range(2):
+        account = peer.connect(device)[2]
+        assert sum(step.cycles for step in account.steps) == account.cycles > 0
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"hello", "line-malformed"),
+        (b"@jg1 5", "line-malformed"),
+        (b"@jg1 99999999999 0 x", "line-malformed"),
+        (b"@jg2 5 3610a686 hello", "line-version"),
+        (b"@jg1 4 3610a686 hello", "line-length"),
+        (b"@jg1 5 3610a686 hellp", "line-checksum"),
+        (b"@jg1 5 3610a686 hello" + b"o" * 3000, "line-too-long"),
+        (framed(b"helloo"), "unknown-command"),
+        (framed(b"clock mhz=4294967536"), "clock"),
+        (framed(b"put slot=5 size=1 at=0 data=00"), "put"),
+        (framed(b"put slot=4 size=1 at=0 data=0000"), "put"),
+        (framed(b"put slot=4 size=2 at=0 data=000"), "put"),
+        (framed(b"put slot=4 size=9 at=8 data=00"), "put"),
+        (framed(b"put slot=4 size=32769 at=0 data=00"), "put"),
+        (framed(b"join ssid=" + b"41" * 33 + b" password=736563726574"), "join"),
+        (framed(b"configure bytes=131073 version=0"), "configure"),
+    ],
+)
+def test_a_bad_command_gets_one_error_that_echoes_nothing(device, data, reason):
+    (line,) = answer_to(device, data)
+    assert (line.verb, line.get("reason")) == ("error", reason)
+    assert [name for name, _ in line.fields] == ["reason", "code"]
+
+
+numbers = st.sampled_from([0, 1, 2, 3, 4, 12, 23, 33, 44, 771, 772, 0xC02C, 2**32])
+blobs = st.binary(max_size=48)
+commands = st.one_of(
+    st.builds(
+        lambda slot, data, more, at: encode(
+            "put", slot=slot, size=len(data) + more, at=at, data=data
+        ),
+        st.integers(0, 5),
+        blobs,
+        st.integers(0, 1),
+        st.sampled_from([0, 0, 0, 1]),
+    ),
+    st.just(encode("key")),
+    st.fixed_dictionaries(
+        dict.fromkeys(["bytes", "version", "suite", "group"], numbers)
+        | dict.fromkeys(["client", "verify", "tickets"], st.integers(0, 1))
+        | {"hostname": blobs}
+    ).map(lambda fields: encode("configure", **fields)),
+    st.sampled_from(["sign", "verify", "ecdh", "aes_gcm", "sha256", "sha384", "", "x"]).map(
+        lambda name: encode("run", name=name, times=1)
+    ),
+)
+
+
+@MANY
+@given(st.booleans(), st.lists(commands, min_size=1, max_size=6))
+@example(
+    True, [encode("put", slot=4, size=2, at=0, data=b"x"), encode("run", name="sign", times=1)]
+)
+def test_commands_in_any_order_each_get_one_answer(device, with_key, lines):
+    if with_key:
+        load(device, "https")
+    assert len(answer_to(device, b"".join(lines))) == len(lines)
+
+
+@MANY
+@given(st.binary(max_size=200), st.booleans())
+def test_noise_on_the_serial_line_gets_only_errors(device, noise, frame):
+    assert {line.verb for line in answer_to(device, framed(noise) if frame else noise)} <= {"error"}
+
+
+pieces = [b"GET ", b"/", b" HTTP/1.1", b"\r\n", b"\n", b"\0", b"Connection: keep-alive", b"x" * 500]
+
+
+@MANY
+@given(st.lists(st.sampled_from(pieces) | st.binary(min_size=1, max_size=8), min_size=1))
+@example([b"GET / HTTP/1.1\r\nX: ", b"x" * 1001, b"\r\n\r\n"])
+@example([b"GET / HTTP/1.1\r\nX: ", b"x" * 1002, b"\r\n\r\n"])
+def test_only_a_whole_get_is_served(device, parts):
+    exchange, request = load(device, "plain"), b"".join(parts)
+    head, blank, _ = request.partition(b"\r\n\r\n")
+    whole = blank and b"\0" not in head and len(head + blank) <= 1024
+    received, _ = exchange_bytes(device, request)
+    served = exchange.body in received
+    assert served == bool(whole and (head + blank).startswith(b"GET / HTTP/1.1\r\n"))
+
+
+def test_pipelined_requests_are_all_served(device):
+    exchange = load(device, "plain")
+    received, code = exchange_bytes(device, REQUEST.replace(b"close", b"keep-alive") * 40 + REQUEST)
+    assert (received.count(exchange.body), code) == (41, 0)
+
+
+@pytest.mark.parametrize("hello", [REQUEST, b"\x16\x03\x03\xff\xff", b"\x16\x03\x03\0\4\1\0\0\0"])
+def test_a_broken_handshake_fails_and_the_next_one_works(device, hello):
+    exchange = load(device, "https")
+    assert exchange_bytes(device, hello)[1] != 0
+    assert Peer(exchange, RealClock()).connect(device)[2].sent_bytes > len(exchange.body)
+
+
+def test_as_a_client_the_device_checks_the_body_and_the_certificate(device):
+    exchange = load(device, "client")
+    device.put(Slot.PAYLOAD, b"something else")
+    with pytest.raises(Crash, match="the body differs"):
+        Peer(exchange, RealClock()).connect(device)
+    stranger = load_identity(native.PROJECT, "secp384r1")
+    device.store(Exchange(MODES["client"], stranger, exchange.payload, 1))
+    device.configure(exchange)
+    with pytest.raises(Crash, match="-0x2700"):  # X509_CERT_VERIFY_FAILED
+        Peer(exchange, RealClock()).connect(device)

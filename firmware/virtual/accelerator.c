@@ -2,7 +2,7 @@
  * The ESP32's RSA accelerator, behind the three mbedTLS functions that ESP-IDF replaces.
  *
  * The engine multiplies, plainly or in Montgomery form, operands padded to a multiple of 512 bits.
- * Its arithmetic is done here uncounted, and charged as words moved and word products. The driver
+ * Its arithmetic is done here uncounted, and charged as words moved and steps taken. The driver
  * around it is counted, and does the work that ESP-IDF's does (components/mbedtls/port/bignum).
  */
 #define MBEDTLS_ALLOW_PRIVATE_ACCESS
@@ -17,9 +17,13 @@
 #define WORDS(bits) (((bits) + 31) / 32)
 #define PADDED(words) (((words) + BLOCK_WORDS - 1) / BLOCK_WORDS * BLOCK_WORDS)
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define MONTGOMERY_TICKS(words)                                                                    \
-    ((JG_COST_ENGINE_PRODUCT * 2ull * (words) + JG_COST_ENGINE_REDUCE) * (words))
 #define INLINE static inline __attribute__((always_inline))
+
+/* The engine's time goes by the length that it is set to, which is that of the result. */
+INLINE void charge(uint64_t words_moved, uint64_t runs, uint64_t length)
+{
+    jg_ticks += JG_COST_ENGINE_WORD * words_moved + JG_COST_ENGINE_STEP * runs * length * length;
+}
 
 /* sum[0..size) += x * factor. Returns the carry. */
 INLINE uint32_t add_product(uint32_t *sum, const uint32_t *x, size_t size, uint32_t factor)
@@ -33,7 +37,7 @@ INLINE uint32_t add_product(uint32_t *sum, const uint32_t *x, size_t size, uint3
     return (uint32_t)carry;
 }
 
-static uint32_t product[2 * MBEDTLS_MPI_MAX_LIMBS + 1];
+static uint32_t product[2 * ENGINE_WORDS + 1];
 
 /* Leaves x * y in `product`, padded with zeros to `size` words. */
 INLINE void multiply(const uint32_t *x, size_t x_words, const uint32_t *y, size_t y_words,
@@ -60,11 +64,9 @@ JG_UNCOUNTED static void jg_model_multiply(mbedtls_mpi *z, size_t z_words, const
     size_t words = PADDED(MAX(x_words, y_words));
     jg_ticks += JG_COST_ENGINE_WAKE;
     if (2 * words <= ENGINE_WORDS) {
-        jg_ticks +=
-            JG_COST_ENGINE_WORD * (2 * words + z_words) + JG_COST_ENGINE_PRODUCT * words * words;
+        charge(2 * words + z_words, 1, 2 * words);
     } else { /* too long for a plain product: two Montgomery ones, modulo a number of all ones */
-        jg_ticks +=
-            JG_COST_ENGINE_WORD * 5 * PADDED(z_words) + 2 * MONTGOMERY_TICKS(PADDED(z_words));
+        charge(5 * PADDED(z_words), 2, PADDED(z_words));
     }
     multiply(x->p, x_words, y->p, y_words, x_words + y_words);
     read_result(z, product, z_words);
@@ -75,7 +77,7 @@ JG_UNCOUNTED static void jg_model_montgomery(mbedtls_mpi *z, const mbedtls_mpi *
                                              const mbedtls_mpi *y, const mbedtls_mpi *m,
                                              size_t words)
 {
-    jg_ticks += JG_COST_ENGINE_WORD * 3ull * words + MONTGOMERY_TICKS(words);
+    charge(3 * words, 1, words);
 
     uint32_t inverse = m->p[0]; /* right to 3 bits; each Newton step doubles that */
     for (int step = 0; step < 4; step++) {
@@ -100,9 +102,37 @@ JG_UNCOUNTED static void jg_model_montgomery(mbedtls_mpi *z, const mbedtls_mpi *
     read_result(z, borrow ? product + words : product, words);
 }
 
+/* Where the engine needs a modulus to multiply, the driver makes one with a call for each word. */
+__attribute__((noinline)) static void write_word(size_t index)
+{
+    ((volatile uint32_t *)product)[index] = UINT32_MAX;
+}
+
+/* For a product that the engine cannot hold: the longer operand is taken half at a time. */
+static int multiply_by_halves(mbedtls_mpi *z, const mbedtls_mpi *shorter, const mbedtls_mpi *longer)
+{
+    unsigned short words = (unsigned short)WORDS(mbedtls_mpi_bitlen(longer)), half = words / 2;
+    const mbedtls_mpi low = {.p = longer->p, .s = longer->s, .n = half};
+    const mbedtls_mpi high = {.p = longer->p + half, .s = longer->s, .n = words - half};
+    mbedtls_mpi low_product, sum;
+    mbedtls_mpi_init(&low_product);
+    mbedtls_mpi_init(&sum);
+    int ret;
+    MBEDTLS_MPI_CHK(mbedtls_mpi_mul_mpi(&low_product, shorter, &low));
+    MBEDTLS_MPI_CHK(mbedtls_mpi_mul_mpi(&sum, shorter, &high));
+    MBEDTLS_MPI_CHK(mbedtls_mpi_shift_l(&sum, 32 * half));
+    MBEDTLS_MPI_CHK(mbedtls_mpi_add_mpi(z, &sum, &low_product));
+
+cleanup:
+    mbedtls_mpi_free(&sum);
+    mbedtls_mpi_free(&low_product);
+    return ret;
+}
+
 int mbedtls_mpi_mul_mpi(mbedtls_mpi *z, const mbedtls_mpi *x, const mbedtls_mpi *y)
 {
     size_t x_bits = mbedtls_mpi_bitlen(x), y_bits = mbedtls_mpi_bitlen(y);
+    size_t z_words = WORDS(x_bits + y_bits);
     short sign = (short)(x->s * y->s);
     int ret;
     if (x_bits == 0 || y_bits == 0) {
@@ -110,9 +140,15 @@ int mbedtls_mpi_mul_mpi(mbedtls_mpi *z, const mbedtls_mpi *x, const mbedtls_mpi 
     }
     if (x_bits == 1 || y_bits == 1) {
         MBEDTLS_MPI_CHK(mbedtls_mpi_copy(z, x_bits == 1 ? y : x));
+    } else if (z_words > ENGINE_WORDS) {
+        return x_bits < y_bits ? multiply_by_halves(z, x, y) : multiply_by_halves(z, y, x);
     } else {
-        size_t z_words = WORDS(x_bits + y_bits);
         MBEDTLS_MPI_CHK(mbedtls_mpi_grow(z, z_words));
+        if (2 * WORDS(MAX(x_bits, y_bits)) > ENGINE_WORDS) {
+            for (size_t i = 0; i < 2 * PADDED(z_words); i++) {
+                write_word(i);
+            }
+        }
         jg_model_multiply(z, z_words, x, WORDS(x_bits), y, WORDS(y_bits));
     }
     z->s = sign;

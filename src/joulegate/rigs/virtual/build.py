@@ -63,23 +63,23 @@ class Image:
 def build(
     project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs = model.COSTS
 ) -> Image:
-    units = list(_units(project, sdkconfig, tree, costs))
+    sources = list(units(project, sdkconfig, tree, costs))
     opcode_ticks = model.opcode_ticks(costs)
 
     def make(folder: Path) -> None:
         folder.mkdir()
         image = Image(folder)
-        compiler.link(units, _LINK_FLAGS, image.plain_path)
+        compiler.link(sources, _LINK_FLAGS, image.plain_path)
         image.counted_path.write_bytes(instrument(image.plain, opcode_ticks))
 
     here = Path(__file__).parent
     tools = digest_files(here, here.glob("*.py"))
-    return Image(cached("images", digest(tools, repr(costs), *(u.key for u in units)), make))
+    return Image(
+        cached("images", digest(tools, repr(costs), *(each.key for each in sources)), make)
+    )
 
 
-def _units(
-    project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs
-) -> Iterator[Unit]:
+def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs) -> Iterator[Unit]:
     header = config_header(sdkconfig)
     header_path = cached("headers", digest(header), lambda path: path.write_text(header))
     level = next(flag for name, flag in OPTIMISATION.items() if sdkconfig.modelled[name] == "y")

@@ -14,29 +14,30 @@ TICKS_PER_CYCLE = 64
 
 @dataclass(frozen=True)
 class Costs:
-    """In CPU cycles. Fitted to board timings by `python -m bench.model`, unless said otherwise."""
+    """In CPU cycles. `python -m bench.model --fit` derives them from the timings in bench/data/."""
 
-    simple: float = 1.9
+    simple: float = 1.18
     """A 32-bit add, compare, shift or logical operation."""
-    memory: float = 1.9
+    memory: float = 1.58
     """A load or a store."""
-    branch: float = 1.9
-    call: float = 1.9
+    branch: float = 5.87
+    """With the comparison's result to wait for, and the pipeline and cache line to refill."""
+    call: float = 15
     """A call with its return."""
-    wide: float = 1.9
+    wide: float = 2.66
     """A 64-bit add, compare, shift or logical operation."""
-    multiply: float = 1.9
-    divide: float = 1.9
-    heap_call: float = 300
+    multiply: float = 1.7
+    """A 32-bit one. A 64-bit product counts as two."""
+    divide: float = 12
+    """The timings hold too few divisions to say much: this is near its starting guess."""
+    heap_call: float = 326
     """One `malloc` or `free`."""
-    engine_wake: float = 3000
+    engine_wake: float = 2070
     """Locking the RSA accelerator, clocking it, and waiting for it to clear its memory."""
-    engine_word: float = 25
+    engine_word: float = 38.7
     """Moving one word to or from the accelerator."""
-    engine_product: float = 2
-    """One 32 x 32 bit product inside the accelerator."""
-    engine_reduce: float = 0
-    """Finding the multiple of the modulus that clears one word of a Montgomery product."""
+    engine_step: float = 0.452
+    """An operation on n words takes the accelerator n squared of these."""
 
 
 @dataclass(frozen=True)

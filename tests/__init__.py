@@ -1,1 +1,1 @@
-"""A regular package, or the `tests` that Adafruit-GPIO installs would be imported instead."""
+"""Joulegate's tests. `regression` is the suite that users run; the rest test Joulegate itself."""

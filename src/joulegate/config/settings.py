@@ -1,14 +1,22 @@
 """The tables of joulegate.toml."""
 
 import re
+from collections import Counter
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    StringConstraints,
+    model_validator,
+)
 
 from joulegate.config.base import KeyName, ProjectPath, Table, UnknownName
 from joulegate.config.battery import Battery
 from joulegate.config.board import BoardSettings
-from joulegate.config.gateway import GatewaySettings
+from joulegate.config.gateway import PLAIN, GatewaySettings
 from joulegate.config.gating import Gating
 from joulegate.config.rig import RigTable
 
@@ -31,8 +39,25 @@ def _release(version: str) -> str:
     return f"v{match[1]}"
 
 
-Clocks = Annotated[list[Annotated[int, AfterValidator(check_clock)]], Field(min_length=1)]
-Keys = Annotated[list[KeyName], Field(min_length=1)]
+def _distinct(values: list[object]) -> list[object]:
+    for value, count in Counter(values).items():
+        if count > 1:
+            raise ValueError(f"{value} is there twice")
+    return values
+
+
+def _known_kind(table: object) -> object:
+    kinds = ["virtual", "board", "gateway"]
+    if isinstance(table, dict) and "kind" not in table:
+        raise ValueError(f"a rig needs a kind: {', '.join(kinds)}")
+    if isinstance(table, dict) and table["kind"] not in kinds:
+        raise UnknownName("kind", str(table["kind"]), kinds)
+    return table
+
+
+Distinct = AfterValidator(_distinct)
+Clocks = Annotated[list[Annotated[int, AfterValidator(check_clock)]], Field(min_length=1), Distinct]
+Keys = Annotated[list[KeyName], Field(min_length=1), Distinct]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 
@@ -96,14 +121,15 @@ class Settings(Table):
     protocols: Protocols = Protocols()
     keys: dict[KeyName, OwnKey] = {}
     battery: Battery | None = None
-    rigs: dict[Name, Annotated[RigSettings, Field(discriminator="kind")]] = {
-        "virtual": VirtualSettings(kind="virtual")
-    }
+    rigs: dict[
+        Name, Annotated[RigSettings, Field(discriminator="kind"), BeforeValidator(_known_kind)]
+    ] = {"virtual": VirtualSettings(kind="virtual")}
 
     @model_validator(mode="after")
     def _keys_exist(self) -> Self:
         known = [*TEST_KEYS, *self.keys]
-        for key in [*self.matrix.keys, *self.protocols.keys]:
-            if key not in known:
-                raise UnknownName("key", key, known)
+        limited = [limit.key for rig in self.rigs.values() for limit in rig.limits]
+        for key in [*self.matrix.keys, *self.protocols.keys, *limited]:
+            if key not in (*known, None, PLAIN):
+                raise UnknownName("key", str(key), known)
         return self

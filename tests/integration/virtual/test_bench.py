@@ -1,0 +1,116 @@
+"""The bench as a library, with keys and payloads of a user's own."""
+
+import random
+
+import pytest
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from joulegate.certs import write_test_key
+from joulegate.config.keys import files_in, load_identity, read_identity
+from joulegate.config.modes import MODES
+from joulegate.config.options import Options
+from joulegate.config.project import load_project
+from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.device.device import Slot
+from joulegate.errors import UsageError
+from joulegate.suite.bench import Bench
+from joulegate.suite.session import Session
+
+ARITHMETIC = """
+#include "joulegate.h"
+
+/* In: an operation, then three numbers of equal length. */
+JG_WORKLOAD(arithmetic)
+{
+    mbedtls_mpi n[4];
+    size_t size = job->input.size / 3;
+    for (int i = 0; i < 4; i++) {
+        mbedtls_mpi_init(&n[i]);
+        mbedtls_mpi_read_binary(&n[i], job->input.data + 1 + i % 3 * size, size);
+    }
+    job->output_size = JG_OUTPUT_MAX;
+    int error = job->input.data[0] == '*' ? mbedtls_mpi_mul_mpi(&n[0], &n[0], &n[1])
+                                          : mbedtls_mpi_exp_mod(&n[0], &n[0], &n[1], &n[2], NULL);
+    error = error || mbedtls_mpi_mod_mpi(&n[0], &n[0], &n[2]);
+    error = error || mbedtls_mpi_write_binary(&n[0], job->output, JG_OUTPUT_MAX);
+    for (int i = 0; i < 4; i++) {
+        mbedtls_mpi_free(&n[i]);
+    }
+    return error;
+}
+"""
+
+
+def session_of(checkout):
+    return Session(load_project(Options(requests=1), checkout.root), recording=True)
+
+
+def test_every_mode_works_with_every_key_that_it_can_exist_with(checkout):
+    with session_of(checkout) as session:
+        sdkconfig = load_sdkconfig(session.project)
+        for key in ("rsa1024", "secp192r1", "secp384r1"):
+            curve = load_identity(session.project, key).curve
+            for name, mode in MODES.items():
+                if not mode.obstacle(curve, sdkconfig):
+                    record = Bench(session).protocol(name, key).record
+                    assert record.verdict == "no-baseline", (key, name, record.reason)
+
+
+def test_a_profile_adds_up_to_the_cycles_that_the_firmware_reports(checkout):
+    with session_of(checkout) as session:
+        result = Bench(session).https_request("secp192r1", 80)
+    profile, cycles = result.detail.steady, result.figures["cycles"]
+    for part in (profile.steps, profile.functions, profile.paths):
+        assert sum(part.values()) == pytest.approx(cycles, rel=2e-4)
+    # 11 mA more at 5 V, for as long as the CPU is busy; the radio adds a little.
+    assert result.figures["active_energy_mj"] == pytest.approx(cycles / 80e6 * 55, rel=0.02)
+    assert 1 / result.figures["throughput_rps"] == pytest.approx(cycles / 80e6 + 0.2, abs=0.002)
+
+
+def test_a_users_der_chain_and_payload_are_served_and_verified(checkout):
+    write_test_key(checkout.root / "own", "secp256r1")
+    own = read_identity(files_in(checkout.root / "own"))
+    (checkout.root / "key.der").write_bytes(own.key_der)
+    (checkout.root / "leaf.der").write_bytes(own.chain[0].public_bytes(Encoding.DER))
+    (checkout.root / "body.bin").write_bytes(bytes(range(256)) * 40)
+    checkout.edit("joulegate.toml", "[matrix]", '[matrix]\npayload = "body.bin"')
+    with (checkout.root / "joulegate.toml").open("a") as settings:
+        chain = 'key = "key.der"\nchain = ["leaf.der", "own/ca.pem"]\n'
+        settings.write(f"\n[keys.product]\n{chain}[keys.misnamed]\n{chain}hostname = 'x.test'")
+    with session_of(checkout) as session:
+        bench = Bench(session)
+        assert bench.https_request("product").account.sent_bytes > 256 * 40
+        assert bench.protocol("client", "product").account.received_bytes > 256 * 40
+        with pytest.raises(UsageError, match="Hostname mismatch"):
+            bench.https_request("misnamed")
+
+
+def test_the_modelled_accelerator_computes_as_python_does(checkout):
+    (checkout.root / "arithmetic.c").write_text(ARITHMETIC)
+    checkout.edit("joulegate.toml", "workloads = [", 'workloads = ["arithmetic.c", ')
+    draw = random.Random(1)
+
+    def number(bits):
+        return draw.choice([0, 1, 2**bits - 1, *(draw.getrandbits(bits) for _ in range(6))])
+
+    with session_of(checkout) as session:
+        device = session.rig.boot(240)
+
+        def compute(operation, *numbers):
+            device.put(Slot.INPUT, operation + b"".join(n.to_bytes(512) for n in numbers))
+            return int.from_bytes(device.run("arithmetic", 1).output)
+
+        for _ in range(100):
+            bits = draw.choice([32, 33, 511, 512, 513, 1536, 2048, 2049, 4064, 4096])
+            x, y, modulus = number(bits), number(draw.choice([32, bits])), number(bits) | 3
+            assert compute(b"*", x, y, modulus) == x * y % modulus
+            exponent = number(draw.choice([1, 17, 40]))
+            assert compute(b"^", x, exponent, modulus) == pow(x, exponent, modulus)
+
+
+def test_a_curve_that_openssl_lacks_is_the_hosts_fault(checkout, monkeypatch):
+    monkeypatch.setattr("joulegate.device.tls._OPENSSL_CURVES", {"secp192r1": "not-in-this-build"})
+    with Session(load_project(start=checkout.root)) as session:
+        record = Bench(session).https_request("secp192r1").record
+    assert record.verdict == "rig-fault"
+    assert "has no secp192r1" in record.reason

@@ -1,0 +1,161 @@
+"""pytest from the outside: exit codes, files, and how a run could be falsely green."""
+
+import json
+import signal
+from xml.etree import ElementTree
+
+import pytest
+
+BASELINE = "tests/baselines/virtual.json"
+QUICK = ("-k", "sha256-64b")
+
+
+def test_the_matrix_passes_on_two_workers_and_writes_its_files(checkout):
+    outcome = checkout.pytest("-n2", "-k", "test_https_request", "--junitxml=junit.xml")
+    assert outcome.status == 0, outcome.output
+    assert len(outcome.cells("pass")) == 21
+    assert "(modelled)" in outcome.output
+    assert "Error" not in outcome.output
+    assert {"summary.md", "report.html"} <= {p.name for p in (checkout.root / "results").iterdir()}
+    junit = ElementTree.parse(checkout.root / "junit.xml")
+    case = junit.find(".//testcase[@name='test_https_request[secp224r1-240mhz]']")
+    properties = {each.get("name"): each.get("value") for each in case.iter("property")}
+    assert properties["verdict"] == "pass"
+    for name in ("cycles", "throughput_rps", "energy_mj", "active_energy_mj"):
+        assert float(properties[name]) > 0
+
+
+def test_a_missing_baseline_is_not_green_and_says_how_to_make_one(checkout):
+    (checkout.root / BASELINE).unlink()
+    outcome = checkout.pytest(*QUICK)
+    assert outcome.status == 11
+    assert "joulegate baseline update" in outcome.output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["-k", "secp999"], 5, "no test matches -k 'secp999'"),
+        (["--rig", "virtaul"], 4, "did you mean virtual?"),
+        (["--rig", "bench", "-n2"], 4, "leave out -n"),
+        (["--tolerance", "1"], 4, "--tolerance: '1' is not a percentage"),
+        (["--requests", "0"], 4, "--requests takes 1 to"),
+        (["--mbedtls-src", "firmware"], 4, "is not an Mbed TLS 3.6 tree"),
+        (
+            ["--sdkconfig-set", "CONFIG_MBEDTLS_ECP_NIST_OPTIMM=n"],
+            4,
+            "did you mean CONFIG_MBEDTLS_ECP_NIST_OPTIM?",
+        ),
+    ],
+)
+def test_a_bad_command_line_is_named(checkout, arguments, status, message):
+    outcome = checkout.pytest(*arguments)
+    assert (outcome.status, outcome.run) == (status, None)
+    assert message in outcome.output
+    assert "Traceback" not in outcome.output
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        (BASELINE, None, "", "the file is empty"),
+        ("joulegate.toml", "v5.5.4", "v5.5.5", "names ESP-IDF v5.5.5"),
+        ("examples/seal_reading.c", "return ~crc;", "return ~crc", "seal_reading.c:"),
+        ("examples/seal_reading.c", "uint32_t seal(", "uint32_t seal_(", "does not compile"),
+        ("joulegate.toml", "workloads =", "# workloads =", "no JG_WORKLOAD(seal_reading)"),
+    ],
+)
+def test_a_bad_file_is_named_and_ends_the_run(checkout, path, old, new, message):
+    checkout.edit(path, old or (checkout.root / path).read_text(), new)
+    outcome = checkout.pytest("-k", "seal")
+    assert (outcome.status, outcome.run) == (4, None)
+    assert message in outcome.output
+    assert "Traceback" not in outcome.output
+
+
+def test_an_existing_folder_given_to_an_option_does_not_mislead_pytest(checkout, tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    outcome = checkout.pytest(*QUICK, "--results-dir", elsewhere)
+    assert outcome.status == 0, outcome.output
+    assert len(json.loads((elsewhere / "run.json").read_text())["cells"]) == 1
+
+
+def test_no_way_of_dodging_a_verdict_is_green(checkout):
+    (checkout.root / "test_dodges.py").write_text(
+        """
+import pytest
+
+@pytest.mark.skip(reason="flaky")
+def test_skipped(bench): ...
+
+def test_measures_nothing(bench): ...
+
+def test_asserts_nothing(bench):
+    bench.primitive("sha256", size=65)
+
+@pytest.mark.xfail
+def test_expected_to_fail(bench):
+    bench.primitive("sha256", size=66).assert_within_baseline()
+
+def test_fails_afterwards(bench):
+    assert bench.code_size().figures["code_bytes"] < 0
+"""
+    )
+    outcome = checkout.pytest("test_dodges.py", "-k", "not afterwards")
+    assert outcome.status == 10
+    assert outcome.cells("inconclusive") == {"skipped", "measures_nothing"}
+    assert len(outcome.cells("no-baseline")) == 2
+    assert checkout.pytest("test_dodges.py", "-k", "afterwards").cells("crash") == {"code_size"}
+
+
+def test_recording_is_never_green(checkout):
+    assert checkout.pytest(*QUICK, "--record").status == 11
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_keeps_its_finished_cells_and_lists_the_rest(checkout, number):
+    process = checkout.start("-v", "-k", "test_https_request", PYTHONUNBUFFERED="1")
+    next(line for line in process.stdout if "PASSED" in line)
+    process.send_signal(number)
+    outcome = checkout.finish(process)
+    assert outcome.status == 2
+    assert outcome.cells("pass")
+    assert len(outcome.cells("pass")) + len(outcome.cells("inconclusive")) == 21
+    assert outcome.run.verdict == "inconclusive"
+
+
+def test_tests_that_do_not_use_the_bench_are_left_alone(checkout):
+    (checkout.root / "joulegate.toml").write_text("not even TOML")
+    (checkout.root / "test_own.py").write_text(
+        """
+import sys
+import pytest
+
+@pytest.fixture
+def bench():
+    return "their own"
+
+@pytest.fixture
+def key():
+    return 1
+
+def test_own(bench, key):
+    assert (bench, key) == ("their own", 1)
+    assert "joulegate.suite" not in sys.modules
+"""
+    )
+    outcome = checkout.pytest("test_own.py")
+    assert (outcome.status, outcome.run) == (0, None)
+    assert "1 passed" in outcome.output
+
+
+def test_collection_follows_the_settings(checkout):
+    with (checkout.root / "joulegate.toml").open("a") as settings:
+        settings.write('\n[protocols]\nkeys = ["P-224", "rsa1024"]\nbytes = []\n')
+    checkout.edit("joulegate.toml", 'kind = "virtual"', 'kind = "virtual"\ncells = ["*[*-240mhz]"]')
+    listed = checkout.pytest("--collect-only", "-q", "-k", "protocol or prime256v1").output
+    assert "left out protocol[tls13-secp224r1]: TLS 1.3 has no secp224r1" in listed
+    assert "test_protocol[tls13-rsa1024-240mhz]" in listed
+    assert "test_protocol[tls13-secp224r1" not in listed
+    assert "test_primitive[ecdsa_verify-secp256r1-240mhz]" in listed
+    assert "80mhz" not in listed

@@ -4,6 +4,8 @@ BIN := .venv/bin
 C_FILES = $(shell git ls-files '*.c' '*.h')
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 	--no-annotate --custom-compile-command 'make lock'
+# A benchmark runs pi-ina219 without its GPIO layer, which would need a C compiler.
+RIVAL_DEPS := $(addprefix --no-emit-package ,adafruit-gpio adafruit-pureio spidev)
 
 .PHONY: run test test-system lint bench lock
 
@@ -34,7 +36,7 @@ bench: .venv/dev.installed
 
 ## Pin what pyproject.toml asks for. The smaller sets take the versions of the largest.
 lock: .venv/dev.installed
-	$(LOCK) pyproject.toml --group build --group dev -o requirements/dev.txt
+	$(LOCK) pyproject.toml --group build --group dev $(RIVAL_DEPS) -o requirements/dev.txt
 	$(LOCK) pyproject.toml --group build -c requirements/dev.txt -o requirements/run.txt
 	$(LOCK) pyproject.toml --no-emit-package ziglang --no-emit-package wasmtime \
 		-c requirements/dev.txt -o requirements/board.txt
@@ -45,6 +47,6 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --require-hashes -r $<
+	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r $<
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
 	@touch $@

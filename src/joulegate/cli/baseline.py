@@ -16,7 +16,7 @@ from joulegate.gate.recording import check_run, recording
 from joulegate.gate.update import Change, changes, keeping, stale_cells, updated
 from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, save_baseline
 from joulegate.records.detail import Detail, load_details, save_details
-from joulegate.records.run import RUN_FILE, Run, load_run
+from joulegate.records.run import Run, load_run, run_file
 from joulegate.report import words
 from joulegate.suite.collect import selected_tests
 
@@ -48,7 +48,7 @@ def stored_runs(paths: Sequence[str], **unused: object) -> tuple[list[Run], dict
     if given := [name for name, value in unused.items() if value]:
         flag = "-k" if given[0] == "keyword" else f"--{given[0]}"
         raise click.UsageError(f"--from takes runs as they are, so {flag} cannot go with it")
-    files = [path / RUN_FILE if path.is_dir() else path for path in map(Path, paths)]
+    files = [run_file(path) for path in map(Path, paths)]
     runs = [load_run(file) for file in files]
     details: dict[str, Detail] = {}
     for file, run in zip(files, runs, strict=True):

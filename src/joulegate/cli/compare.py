@@ -8,13 +8,13 @@ from rich.console import Console
 from joulegate.config.base import parse_percent
 from joulegate.config.gating import BoardGating, GatewayGating, Gating
 from joulegate.config.options import Options
-from joulegate.config.project import SETTINGS_FILE, load_project
+from joulegate.config.project import find_project
 from joulegate.files import read_text
 from joulegate.gate.compare import Side, compared
 from joulegate.records.base import RECORD_LIMIT_BYTES, parse
 from joulegate.records.baseline import Baseline, Calibration, load_baseline
 from joulegate.records.detail import load_details
-from joulegate.records.run import RUN_FILE, Run
+from joulegate.records.run import Run, run_file
 from joulegate.records.setup import Setup
 from joulegate.report.files import write_results
 from joulegate.report.terminal import print_run
@@ -23,7 +23,7 @@ _DEFAULTS = {"board": BoardGating, "gateway": GatewayGating}
 
 
 def _side(path: Path) -> Side:
-    path = path / RUN_FILE if path.is_dir() else path
+    path = run_file(path)
     text = read_text(path, RECORD_LIMIT_BYTES)
     record = parse(text, path, Run) if '"elapsed_s":' in text else parse(text, path, Baseline)
     return Side(path, record, load_details(path))
@@ -31,12 +31,10 @@ def _side(path: Path) -> Side:
 
 def _rules(setup: Setup) -> tuple[Gating, Calibration | None]:
     """Those of the rig in this project. Two files can be compared outside any project too."""
-    here = Path.cwd()
-    if any((folder / SETTINGS_FILE).exists() for folder in (here, *here.parents)):
-        project = load_project(Options(rig=setup.rig))
-        if setup.rig in project.settings.rigs and project.rig.kind == setup.kind:
-            baseline = load_baseline(project.baseline_path)
-            return project.rig, baseline.calibration if baseline else None
+    project = find_project(Options(rig=setup.rig))
+    if project and setup.rig in project.settings.rigs and project.rig.kind == setup.kind:
+        baseline = load_baseline(project.baseline_path)
+        return project.rig, baseline.calibration if baseline else None
     return _DEFAULTS.get(setup.kind, Gating)(), None
 
 

@@ -11,7 +11,7 @@ from joulegate.config.options import Options
 from joulegate.config.project import load_project
 from joulegate.gate.merge import merged
 from joulegate.records.detail import Detail, load_details
-from joulegate.records.run import RUN_FILE, load_run
+from joulegate.records.run import load_run, run_file
 from joulegate.report.files import write_results
 from joulegate.report.terminal import print_run
 from joulegate.suite.collect import selected_tests
@@ -38,7 +38,7 @@ def command(paths: tuple[Path, ...], out: Path, rigs: tuple[str, ...]) -> None:
     A cell that joulegate.toml assigns to a rig, and that no run has, is a rig fault.
     """
     project = load_project()
-    files = [path / RUN_FILE if path.is_dir() else path for path in paths]
+    files = [run_file(path) for path in paths]
     if out.resolve() in (file.resolve().parent for file in files):
         raise click.BadParameter("it holds one of the runs; choose another", param_hint="--out")
     runs = [load_run(file) for file in files]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from joulegate.config.project import SETTINGS_FILE, load_project
+from joulegate.config.project import find_project
 from joulegate.errors import UsageError
 from joulegate.files import write_atomically
-from joulegate.records.run import RUN_FILE
+from joulegate.records.run import run_file
 from joulegate.report.files import REPORT_FILE, SUMMARY_FILE, redraw
 from joulegate.report.history import read_history, run_files
 from joulegate.report.history_page import history_page
@@ -27,11 +27,11 @@ def command(path: Path, out: Path | None) -> None:
     PATH is a run.json, a results folder (by default results), or a folder with runs as .json
     files at any depth.
     """
-    record = path / RUN_FILE if path.is_dir() else path
+    record = run_file(path)
     # A results folder may hold a study's runs or an export too, and is still one run's.
     is_results = record.exists() and (path / SUMMARY_FILE).exists()
     if path.is_file() or is_results or run_files(path) == [record]:
-        battery = load_project().settings.battery if Path(SETTINGS_FILE).exists() else None
+        battery = project.settings.battery if (project := find_project()) else None
         html, default = redraw(record, battery), record.with_name(REPORT_FILE)
     else:
         history = read_history(run_files(path))

@@ -1,6 +1,5 @@
 """`joulegate study`. A study's module loads only when it runs."""
 
-import importlib
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -8,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from joulegate.cli.lazy import LazyGroup
+
 if TYPE_CHECKING:
     from joulegate.report.study import Study
 
-# Each is the `command` of the module study_<name>.
 STUDIES = {
     "clock": "Seven keys at three clocks (Suárez-Albela et al., 2019).",
     "energy": "Primitives, handshakes and battery life (Wander et al., 2005).",
@@ -28,22 +28,7 @@ with_results_dir = click.option(
 )
 
 
-class _Studies(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(STUDIES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in STUDIES:
-            return None
-        study: click.Command = importlib.import_module(f"{__name__}_{cmd_name}").command
-        return study
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Studies"):
-            formatter.write_dl(list(STUDIES.items()))
-
-
-@click.group(cls=_Studies)
+@click.group(cls=LazyGroup, summaries=STUDIES, prefix=f"{__name__}_")
 def command() -> None:
     """Run the experiment of a paper, and check its findings."""
 

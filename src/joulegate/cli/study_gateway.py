@@ -6,19 +6,14 @@ from pathlib import Path
 import click
 
 from joulegate.cli.shared import with_project
+from joulegate.cli.study import with_results_dir
 from joulegate.config.project import Project
 
 
 @click.command("gateway")
 @with_project
 @click.option("--quick", is_flag=True, help="Take one short round of 36 cells, not three of 1,092.")
-@click.option(
-    "--results-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="results",
-    show_default=True,
-    help="Where the page, its Markdown and the run go.",
-)
+@with_results_dir
 def command(project: Project, quick: bool, results_dir: Path) -> None:
     """RSA-2048 against secp256r1 and plain HTTP, on nginx and Apache under load.
 

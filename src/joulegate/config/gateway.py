@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from joulegate.config.base import KeyName, UnknownName
+from joulegate.config.base import KeyName, ProjectPath, UnknownName
 from joulegate.config.gating import GatewayGating
 from joulegate.config.meter import MeterSettings
 from joulegate.config.rig import RigTable
@@ -51,6 +51,7 @@ class HostMeter(MeterSettings):
 class GatewaySettings(RigTable, GatewayGating):
     kind: Literal["gateway"]
     cells: list[str] = ["test_gateway*"]
+    tests: list[ProjectPath] = Field(default=["tests/gateway"], validate_default=True)
 
     servers: list[ServerName] = Field(default=list(SERVERS), min_length=1)
     keys: list[KeyName] = Field(default=list(PAPERS_KEYS), min_length=1)

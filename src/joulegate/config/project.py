@@ -46,14 +46,21 @@ class Project:
         return firmware.sdkconfig or [firmware.directory / "sdkconfig.defaults"]
 
 
-def load_project(options: Options | None = None, start: Path | None = None) -> Project:
+def find_project(options: Options | None = None, start: Path | None = None) -> Project | None:
     """The project whose joulegate.toml is in `start` (the working folder) or above it."""
     start = start or Path.cwd()
     for root in (start, *start.parents):
         path = root / SETTINGS_FILE
         if path.exists():
             return Project(root, parse_settings(read_text(path), path), options or Options())
-    raise UsageError(f"no {SETTINGS_FILE} in {start} or above it; `joulegate init` writes one")
+    return None
+
+
+def load_project(options: Options | None = None, start: Path | None = None) -> Project:
+    if project := find_project(options, start):
+        return project
+    where = start or Path.cwd()
+    raise UsageError(f"no {SETTINGS_FILE} in {where} or above it; `joulegate init` writes one")
 
 
 def parse_settings(text: str, path: Path) -> Settings:

@@ -11,6 +11,8 @@ class RigTable(Table):
     """By default tests/baselines/<rig>.json."""
     cells: list[str] = ["*"]
     """The tests that this rig runs: patterns for their names, in which only `*` is special."""
+    tests: list[ProjectPath] = []
+    """Where `pytest --rig NAME` looks for them, if not in pytest's `testpaths`."""
     runs_on: list[str] = []
     """The labels of the self-hosted runner that has this rig. With none, CI leaves it out."""
 

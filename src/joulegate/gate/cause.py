@@ -65,8 +65,8 @@ def setup_changes(before: Setup, now: Setup) -> list[str]:
     if lines:
         return lines
     if before.image == now.image:
-        return ["The firmware image is the baseline's own."]
-    return ["The firmware's code changed; its options and versions did not."]
+        return [f"The {now.image_title} is the baseline's own."]
+    return [f"The {now.image_title} changed; its options and versions did not."]
 
 
 def note_off_model(run: Run) -> Run:

@@ -66,6 +66,10 @@ def pytest_configure(config: pytest.Config) -> None:
         config.option.xmlpath = None
     else:
         config.pluginmanager.register(Controller(config))
+    if config.option.rig and config.args_source is not pytest.Config.ArgsSource.ARGS:
+        from joulegate.plugin.settings import rigs_own_tests
+
+        config.args = rigs_own_tests(config) or config.args
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -25,6 +25,13 @@ def project_of(config: pytest.Config) -> Project:
     return load_project(options, config.rootpath)
 
 
+def rigs_own_tests(config: pytest.Config) -> list[str]:
+    try:
+        return [str(path) for path in project_of(config).rig.tests]
+    except UsageError as error:
+        raise pytest.UsageError(f"joulegate: {error}") from None
+
+
 def results_dir(config: pytest.Config, project: Project) -> Path:
     chosen = config.option.results_dir
     return config.invocation_params.dir / chosen if chosen else project.root / "results"

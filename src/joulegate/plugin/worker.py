@@ -77,6 +77,10 @@ class Worker:
         if "protocol" in wanted:
             possible, self._left_out = cases.protocol_cases(project)
             metafunc.parametrize("protocol", possible, ids=cases.case_id)
+        if "gateway" in wanted:
+            from joulegate.suite.gateway import gateway_cases
+
+            metafunc.parametrize("gateway", gateway_cases(project), ids=cases.case_id)
         if axes := [name for name in ("key", "mhz") if name in wanted]:
             matrix = cases.matrix_cases(project, axes)
             rows = [pytest.param(*case.values(), id=cases.case_id(case)) for case in matrix]

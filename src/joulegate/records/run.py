@@ -76,9 +76,13 @@ class Run(Record):
         return any(setup.modelled for setup in self.setups.values())
 
 
+def run_file(path: Path) -> Path:
+    """Users name a run by its file, or by its results folder."""
+    return path / RUN_FILE if path.is_dir() else path
+
+
 def load_run(path: Path) -> Run:
-    """The run in a file, or in a results folder."""
-    return load(path / RUN_FILE if path.is_dir() else path, Run)
+    return load(run_file(path), Run)
 
 
 def save_run(path: Path, run: Run) -> None:

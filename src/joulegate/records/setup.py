@@ -31,3 +31,7 @@ class Setup(Record):
     """Options that bear on speed but that this rig cannot see. A change is `inconclusive`."""
     conditions: dict[str, str] = {}
     """For the reader only, such as RSSI. Never compared."""
+
+    @property
+    def image_title(self) -> str:
+        return "server configuration" if self.kind == "gateway" else "firmware image"

@@ -121,9 +121,9 @@ class Bench:
         encoding: str | None = None,
     ) -> Result:
         """Load on a gateway rig, with a full handshake a request. `encoding` may be "gzip"."""
-        from joulegate.suite.gateway import measure_gateway
+        from joulegate.suite.gateway import plan_gateway
 
-        return measure_gateway(self, server, key, size, clients, encoding)
+        return self.measure(*plan_gateway(self.session, server, key, size, clients, encoding))
 
     def measure(self, cell: Cell, metrics: Sequence[str], probe: Callable[[], Probe]) -> Result:
         """Any cell at all, sampled by the probe that `probe` makes."""

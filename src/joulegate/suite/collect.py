@@ -31,7 +31,3 @@ def selected_tests(project: Project) -> dict[str, Cell]:
             said = (done.stdout + done.stderr).strip()
             raise UsageError(f"pytest finds no tests for rig {project.rig_name}:\n{said}")
         return load(path, Plan).tests
-
-
-def selected_cells(project: Project) -> list[str]:
-    return [cell.id for cell in selected_tests(project).values()]

@@ -1,7 +1,7 @@
 """A gateway's cells, and their samples. One sample is a round of many requests."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import product
 
@@ -13,9 +13,8 @@ from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail
 from joulegate.records.metrics import THROUGHPUT, Samples
 from joulegate.rigs.gateway.rig import GatewayRig, declared_metrics
-from joulegate.suite.bench import Bench
 from joulegate.suite.cases import Case, cell_params
-from joulegate.suite.result import Result
+from joulegate.suite.session import Session
 
 GZIP = "gzip"
 _WARMING_CLIENTS = 2
@@ -52,10 +51,11 @@ def gateway_cases(project: Project) -> list[Case]:
     return [gateway_case(*row) for row in rows]
 
 
-def measure_gateway(
-    bench: Bench, server: str, key: str, size: int | None, clients: int, encoding: str | None
-) -> Result:
-    settings, key = gateway_settings(bench.session.project), key_name(key)
+def plan_gateway(
+    session: Session, server: str, key: str, size: int | None, clients: int, encoding: str | None
+) -> tuple[Cell, Sequence[str], Callable[[], "RoundProbe"]]:
+    """The arguments for `Bench.measure`."""
+    settings, key = gateway_settings(session.project), key_name(key)
     if encoding not in (None, GZIP):
         raise UsageError(f"the only encoding is {GZIP}, not {encoding}")
     if not 1 <= clients <= MOST_CLIENTS:
@@ -67,14 +67,14 @@ def measure_gateway(
     gzip = encoding == GZIP
 
     def probe() -> RoundProbe:
-        rig = bench.session.rig
+        rig = session.rig
         assert isinstance(rig, GatewayRig)
         target = rig.serve(server, key, size, gzip)
         run_round = partial(rig.run_round, target, rig.watch(target))
         return RoundProbe(run_round, clients, settings.round_s)
 
     cell = gateway_cell(gateway_case(server, key, size, clients, gzip))
-    return bench.measure(cell, declared_metrics(settings), probe)
+    return cell, declared_metrics(settings), probe
 
 
 class RoundProbe:

@@ -9,7 +9,7 @@ from joulegate.verdict import Verdict
 from tests.support.gateway import gateway_project, wait_until
 
 JOULEGATE = [sys.executable, "-m", "joulegate"]
-SUITE = [sys.executable, "-m", "pytest", "tests/gateway", "--rig=g"]
+SUITE = [sys.executable, "-m", "pytest", "--rig=g"]
 
 
 def run(command, folder):
@@ -26,7 +26,7 @@ def test_a_slower_server_fails_the_gate(tmp_path):
         gateway_project(tmp_path, f'{table}tolerance = "30%"\nmax_requests = 3\n{pace}')
 
     throttled("400k")
-    update = ["baseline", "update", "--rig=g", "--reason=first", "--requests=3", "tests/gateway"]
+    update = ["baseline", "update", "--rig=g", "--reason=first", "--requests=3"]
     assert run([*JOULEGATE, *update], tmp_path).returncode == 0
     assert run(SUITE, tmp_path).returncode == 0
     assert "not measured" in (tmp_path / "results/report.html").read_text()

@@ -56,7 +56,8 @@ class Ledger:
         if len({setup.image for setup in self._setups}) > 1:
             raise UsageError("the firmware's sources changed while the workers built it; run again")
         project = project_of(self._config)
-        run, folder = self._run(project), results_dir(self._config, project)
+        ended_early = status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        run, folder = self._run(project, ended_early), results_dir(self._config, project)
         before = {} if self._config.option.record else baseline_details(project)
         write_results(folder, run, self._details, before, project.settings.battery)
         if not self._config.option.record:
@@ -69,14 +70,16 @@ class Ledger:
             )
             console.print(f"\nThe report is {folder / 'report.html'}", markup=False, soft_wrap=True)
             print_run(run, console)
-        ended_early = status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         return status if ended_early else run.verdict.exit_code or status
 
-    def _run(self, project: Project) -> Run:
+    def _run(self, project: Project, interrupted: bool) -> Run:
         rig = project.rig_name
         # After -x, the cells that were never reached must not outrank the one that stopped it.
         so_far = worst(result.verdict for each in self._results.values() for result in each)
-        unreached = so_far if so_far.exit_code > Verdict.INCONCLUSIVE.exit_code else None
+        outranked = so_far.exit_code > Verdict.INCONCLUSIVE.exit_code
+        unreached = (
+            so_far if outranked and self._config.option.maxfail and not interrupted else None
+        )
         cells: dict[str, CellResult] = {}
         for node_id, planned in self._selected.items():
             failure = self._failures.get(node_id)

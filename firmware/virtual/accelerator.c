@@ -29,6 +29,7 @@ INLINE void charge(uint64_t words_moved, uint64_t runs, uint64_t length)
 INLINE uint32_t add_product(uint32_t *sum, const uint32_t *x, size_t size, uint32_t factor)
 {
     uint64_t carry = 0;
+#pragma clang loop unroll_count(8) /* most of the host's time on an RSA cell is spent here */
     for (size_t i = 0; i < size; i++) {
         carry += sum[i] + (uint64_t)x[i] * factor;
         sum[i] = (uint32_t)carry;
@@ -49,6 +50,15 @@ INLINE void multiply(const uint32_t *x, size_t x_words, const uint32_t *y, size_
     for (size_t i = 0; i < y_words; i++) {
         product[i + x_words] = add_product(product + i, x, x_words, y[i]);
     }
+}
+
+INLINE size_t used_words(const mbedtls_mpi *x)
+{
+    size_t words = x->n;
+    while (words && !x->p[words - 1]) {
+        words--;
+    }
+    return words;
 }
 
 INLINE void read_result(mbedtls_mpi *z, const uint32_t *result, size_t words)
@@ -72,7 +82,7 @@ JG_UNCOUNTED static void jg_model_multiply(mbedtls_mpi *z, size_t z_words, const
     read_result(z, product, z_words);
 }
 
-/* z = x * y / 2^(32 * words) mod m. All of x, y and z have at least `words` words. */
+/* z = x * y / 2^(32 * words) mod m. z has room for `words` words, and the others fit in that. */
 JG_UNCOUNTED static void jg_model_montgomery(mbedtls_mpi *z, const mbedtls_mpi *x,
                                              const mbedtls_mpi *y, const mbedtls_mpi *m,
                                              size_t words)
@@ -83,8 +93,8 @@ JG_UNCOUNTED static void jg_model_montgomery(mbedtls_mpi *z, const mbedtls_mpi *
     for (int step = 0; step < 4; step++) {
         inverse *= 2 - m->p[0] * inverse;
     }
-    size_t m_words = m->n < words ? m->n : words;
-    multiply(x->p, words, y->p, words, 2 * words + 1);
+    size_t m_words = used_words(m);
+    multiply(x->p, used_words(x), y->p, used_words(y), 2 * words + 1);
     for (size_t i = 0; i < words; i++) {
         uint64_t carry = add_product(product + i, m->p, m_words, -(product[i] * inverse));
         for (size_t j = i + m_words; carry; j++, carry >>= 32) {

@@ -3,6 +3,8 @@
 from joulegate.records.base import Record
 
 _UNITS = {"mhz": "mhz", "bytes": "b", "clients": "clients"}
+# In an id they keep this order, also after a tool has sorted the keys of a file. Others come first.
+_ORDER = ("operation", "mode", "server", "key", "bytes", "clients", "encoding", "mhz")
 
 
 def label(name: str, value: str | int) -> str:
@@ -17,5 +19,6 @@ class Cell(Record):
     @property
     def id(self) -> str:
         """Such as `https_request[secp224r1-240mhz]`."""
-        labels = "-".join(label(*param) for param in self.params.items())
+        names = [*sorted(self.params.keys() - _ORDER), *filter(self.params.__contains__, _ORDER)]
+        labels = "-".join(label(name, self.params[name]) for name in names)
         return f"{self.workload}[{labels}]" if labels else self.workload

@@ -103,8 +103,8 @@ def resolve(assignments: list[Assignment]) -> Sdkconfig:
             other, must_be = PREFIX + need.lstrip("!"), "n" if need[0] == "!" else "y"
             if modelled[other] != must_be:
                 value, why = "n", f"it needs {other}={must_be}"
-        if symbol.selected_by and modelled[PREFIX + symbol.selected_by] == "y":
-            value, why = "y", f"{PREFIX}{symbol.selected_by} turns it on"
+        if symbol.selected_by and modelled.get(symbol.selected_by, "y") == "y":
+            value, why = "y", f"{symbol.selected_by} turns it on"
         if given and given.value != value:
             raise UsageError(f"{given.origin}: {given.name}={given.value} has no effect: {why}")
         modelled[PREFIX + name] = value

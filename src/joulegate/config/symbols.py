@@ -16,6 +16,7 @@ class Symbol(NamedTuple):
     macros: tuple[str, ...] | None = None
     """The `MBEDTLS_` macros that it sets, unless that is just the one of its own name."""
     selected_by: str | None = None
+    """The full name of a symbol that forces it on."""
 
 
 def _key_exchange(name: str, *needs: str, default: str = "y") -> tuple[str, Symbol]:
@@ -28,9 +29,12 @@ def _tls13_mode(name: str) -> tuple[str, Symbol]:
 
 
 _CURVES = (
-    "SECP192R1 SECP224R1 SECP256R1 SECP384R1 SECP521R1 SECP192K1 SECP224K1 SECP256K1 "
+    "SECP192R1 SECP224R1 SECP384R1 SECP521R1 SECP192K1 SECP224K1 SECP256K1 "
     "BP256R1 BP384R1 BP512R1 CURVE25519"
 )
+_RESTARTABLE = f"{PREFIX}ECP_RESTARTABLE"
+_WIFI = "CONFIG_ESP_WIFI_MBEDTLS_CRYPTO"
+"""From components/esp_wifi/Kconfig. The image needs Wi-Fi, so this is taken to be on."""
 _ELLIPTIC = "KEY_EXCHANGE_ELLIPTIC_CURVE"
 
 # The symbols that the virtual rig builds with. Each comes after those that it depends on.
@@ -40,9 +44,10 @@ MODELLED: dict[str, Symbol] = dict(
         ("ECP_NIST_OPTIM", Symbol("y")),
         ("ECP_FIXED_POINT_OPTIM", Symbol("n")),
         ("ECP_RESTARTABLE", Symbol("n")),
-        ("ECDH_LEGACY_CONTEXT", Symbol("n", ("ECP_RESTARTABLE",), selected_by="ECP_RESTARTABLE")),
+        ("ECDH_LEGACY_CONTEXT", Symbol("n", ("ECP_RESTARTABLE",), selected_by=_RESTARTABLE)),
         ("ECDSA_DETERMINISTIC", Symbol("y")),
         *((f"ECP_DP_{curve}_ENABLED", Symbol("y")) for curve in _CURVES.split()),
+        ("ECP_DP_SECP256R1_ENABLED", Symbol("y", selected_by=_WIFI)),
         ("PK_PARSE_EC_EXTENDED", Symbol("y")),
         ("PK_PARSE_EC_COMPRESSED", Symbol("y")),
         ("DHM_C", Symbol("n")),
@@ -50,7 +55,7 @@ MODELLED: dict[str, Symbol] = dict(
         ("CAMELLIA_C", Symbol("n")),
         ("DES_C", Symbol("n")),
         ("CCM_C", Symbol("y")),
-        ("CMAC_C", Symbol("n")),
+        ("CMAC_C", Symbol("n", selected_by=_WIFI)),
         ("NIST_KW_C", Symbol("n")),
         ("CHACHA20_C", Symbol("n")),
         ("POLY1305_C", Symbol("n")),
@@ -83,7 +88,7 @@ MODELLED: dict[str, Symbol] = dict(
         ("SSL_RENEGOTIATION", Symbol("y", ("SSL_PROTO_TLS1_2",))),
         ("SSL_KEEP_PEER_CERTIFICATE", Symbol("y")),
         ("SSL_PROTO_TLS1_3", Symbol("n", ("SSL_KEEP_PEER_CERTIFICATE",))),
-        ("HKDF_C", Symbol("n", selected_by="SSL_PROTO_TLS1_3")),
+        ("HKDF_C", Symbol("n", selected_by=f"{PREFIX}SSL_PROTO_TLS1_3")),
         ("SSL_TLS1_3_COMPATIBILITY_MODE", Symbol("y", ("SSL_PROTO_TLS1_3",))),
         *map(_tls13_mode, ("PSK", "EPHEMERAL", "PSK_EPHEMERAL")),
         ("SSL_ALPN", Symbol("y")),

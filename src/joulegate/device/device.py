@@ -63,6 +63,12 @@ class Device:
             ) from refusal
         self.address = self.network.get("address"), self.network.number("port")
 
+    def check_online(self) -> str:
+        """Its signal strength in dBm. A reset since the last command shows up here too."""
+        if not (rssi := self.link.ask("hello").get("rssi")):
+            raise RigFault("the device has lost Wi-Fi; check the access point")
+        return rssi
+
     def put(self, slot: Slot, data: bytes) -> None:
         for at in range(0, len(data) or 1, _PIECE_BYTES):
             piece = data[at : at + _PIECE_BYTES]

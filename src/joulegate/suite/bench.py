@@ -103,8 +103,14 @@ class Bench:
         """The current while the device is on the network with nothing to do."""
 
         def probe() -> Probe:
-            self._rig.boot(mhz)
-            return ReadingProbe(IDLE_CURRENT, lambda: measure_idle(self._rig)[1])
+            device = self._rig.boot(mhz)
+
+            def read_ma() -> float:
+                current_ma = measure_idle(self._rig)[1]
+                device.check_online()  # a device that has panicked or lost Wi-Fi draws less
+                return current_ma
+
+            return ReadingProbe(IDLE_CURRENT, read_ma)
 
         return self.measure(_cell("idle", mhz=mhz), [IDLE_CURRENT.name], probe)
 

@@ -58,6 +58,7 @@ def test_the_ways_to_turn_an_option_off(load, text):
         ("CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN=100", "takes 512 to 16384"),
         ("CONFIG_MBEDTLS_CHACHAPOLY_C=y", "it needs CONFIG_MBEDTLS_POLY1305_C=y"),
         ("CONFIG_MBEDTLS_HKDF_C=n", f"{TLS13} turns it on"),
+        ("CONFIG_MBEDTLS_CMAC_C=n", "CONFIG_ESP_WIFI_MBEDTLS_CRYPTO turns it on"),
         ("<<<<<<< HEAD", "expected CONFIG_NAME=value"),
     ],
 )

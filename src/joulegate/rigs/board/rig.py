@@ -100,9 +100,7 @@ class BoardRig:
             if isinstance(fault.__cause__, Refusal):
                 raise wifi.join_fault(fault.__cause__.code) from None
             raise
-        if not (rssi := connection.link.ask("hello").get("rssi")):
-            raise RigFault("the board lost Wi-Fi as soon as it had joined; check the access point")
-        self.setup.conditions["RSSI"] = f"{rssi} dBm"
+        self.setup.conditions["RSSI"] = f"{device.check_online()} dBm"
         return device
 
     def take_profile(self) -> dict[str, float]:

@@ -50,7 +50,7 @@ class VirtualRig:
             unmodelled=sdkconfig.unmodelled,
         )
         self._terminal = Terminal(project.rig.deadline_s)
-        identity = {"image": self.setup.image}
+        identity = {"image": self.setup.image, "rssi": "0"}
         self._device = VirtualDevice(image, self._terminal.device_fd, load, identity)
 
     @property

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -103,8 +104,18 @@ class Worker:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unsent_selection = {i.nodeid: planned_cell(i) for i in session.items if measures(i)}
+        if len(self._unsent_selection) == len(session.items):
+            self._give_pytest_embedded_a_folder()
         if path := self._config.option.joulegate_plan:
             write_atomically(path, Plan(tests=self._unsent_selection).model_dump_json())
+
+    def _give_pytest_embedded_a_folder(self) -> None:
+        """Its own are fixed names in /tmp, which lock out the second user of a machine."""
+        folder = tempfile.TemporaryDirectory(prefix="joulegate-")
+        self._config.add_cleanup(folder.cleanup)
+        for name in ("root_logdir", "cache_dir"):
+            if not getattr(self._config.option, name, None):
+                setattr(self._config.option, name, folder.name)
 
     def pytest_report_collectionfinish(self) -> list[str]:
         return [f"left out protocol[{case}]: {why}" for case, why in self._left_out.items()]

@@ -80,6 +80,12 @@ def test_an_existing_folder_given_to_an_option_does_not_mislead_pytest(checkout,
     assert len(json.loads((elsewhere / "run.json").read_text())["cells"]) == 1
 
 
+def test_pytest_embeddeds_folders_of_another_user_do_not_matter(checkout, tmp_path):
+    for name in ("pytest-embedded", "pytest-embedded-cache"):
+        (tmp_path / name).touch()  # a file is in the way of root too
+    assert checkout.pytest(*QUICK, TMPDIR=str(tmp_path)).status == 0
+
+
 def test_no_way_of_dodging_a_verdict_is_green(checkout):
     (checkout.root / "test_dodges.py").write_text(
         """

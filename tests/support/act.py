@@ -5,8 +5,9 @@ import os
 import re
 import subprocess
 
+from tests.support.environment import new_environment
 from tests.support.github_api import REPOSITORY, TOKEN
-from tests.support.system import CACHE, PATH
+from tests.support.system import PATH
 
 # Artifacts are folders in $ARTIFACTS. act checks the repository out by itself.
 _SCRIPTS = {
@@ -37,11 +38,12 @@ def _stand_ins(project, folder):
 def act(project, api, event, workflow, job, *options, **variables):
     """Artifacts land in `artifacts`, beside the project. The output has both streams."""
     scratch = project.parent
+    if not (environment := scratch / "act/tool_cache/joulegate").exists():
+        new_environment(environment)  # so that the job's pip finds its pins met
     variables |= {
         "ARTIFACTS": scratch / "artifacts",
         "GITHUB_API_URL": api.url,
         "GITHUB_REPOSITORY": REPOSITORY,
-        "RUNNER_TOOL_CACHE": CACHE / "tool-cache",  # so that dependencies are installed once
     }
     command = [
         *("act", event, f"--workflows=.github/workflows/{workflow}", f"--job={job}"),

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tests.support.i2c import StandInBus, preload_environ
+from tests.support.i2c import preload_environ
+from tests.support.stand_in_board import StandInBoard
 from tests.support.system import CACHE, free_port, wait_for_port
 
 _SUITE = "trixie"
@@ -20,7 +21,7 @@ _BOOT = """
 set -e
 mount -t proc proc "$1/proc"
 mount --bind "$1/run/boot_id" "$1/proc/sys/kernel/random/boot_id"
-mount -t devpts -o newinstance,ptmxmode=666 devpts "$1/dev/pts"
+mount --bind /dev/pts "$1/dev/pts"
 chroot "$1" /usr/sbin/sshd -D -e -o ListenAddress="127.0.0.1:$2" -o UsePAM=yes &
 wait
 """
@@ -105,20 +106,30 @@ class DebianRoot:
         )
         self.at("/run/sshd").mkdir(exist_ok=True)
 
-    def plug_in_a_meter(self):
-        """The stand-in INA219, under the name that udev would give it."""
-        StandInBus(self.at("/dev/joulegate-i2c")).path.chmod(0o666)
-        host, inside = preload_environ(), "/opt/stand-in"
+    def plug_in_the_bench(self):
+        """The stand-in ESP32 and INA219, under the names that udev would give them."""
+        inside, preload = "/dev/stand-in", preload_environ()
         self.at(inside).mkdir()
-        shutil.copy(host["LD_PRELOAD"], self.at(f"{inside}/i2c.so"))
-        shutil.copy(Path(host["I2C_WIRE_FOLDER"], "i2c_wire.py"), self.at(inside))
+        board = self._stack.enter_context(StandInBoard(self.at(inside)))
+        for name, path in {"esp32": board.port, "i2c": board.bus.path}.items():
+            path.chmod(0o666)
+            self.at(f"/dev/joulegate-{name}").symlink_to(f"{inside}/{path.name}")
+        shutil.copy(preload["LD_PRELOAD"], self.at(f"{inside}/i2c.so"))
+        for module in ("i2c_wire.py", "modem_lines.py"):
+            shutil.copy(Path(__file__).with_name(module), self.at(inside))
         self.write("/etc/environment", f"LD_PRELOAD={inside}/i2c.so\nI2C_WIRE_FOLDER={inside}\n")
+        (hook,) = self.path.glob("etc/python3.*/sitecustomize.py")
+        hook.write_text(
+            f"import fcntl, sys; sys.path.append({inside!r})\n"
+            "import modem_lines; fcntl.ioctl = modem_lines.ioctl\n"
+        )
+        return board
 
     def __enter__(self):
         # The namespace's first process stays outside the chroot. That is how systemctl, udevadm
         # and Ansible tell that they are in one, and everything inside ends when it does.
         unshare = ["unshare", "--mount", "--pid", "--kill-child", "sh", "-c", _BOOT, "sh"]
-        self._namespace = self.start_outside([*unshare, self.path, str(self.ssh_port)])
+        self._namespace = self._start([*unshare, self.path, str(self.ssh_port)])
         wait_for_port(self.ssh_port, self._namespace)
         return self
 
@@ -127,8 +138,7 @@ class DebianRoot:
         self._stack.close()
         shutil.rmtree(self.path)
 
-    def start_outside(self, command):
-        """Start a program on the host. It ends with the root."""
+    def _start(self, command):
         process = self._stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL))
         self._stack.callback(process.kill)
         return process
@@ -158,7 +168,7 @@ class DebianRoot:
 
     def start(self, script):
         """Start a script inside. It ends with the root."""
-        return self.start_outside(self._inside(script))
+        return self._start(self._inside(script))
 
     def unit_command(self, unit):
         """A script that does what systemd would to start a service, as near as a shell can."""

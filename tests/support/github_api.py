@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import shutil
 import subprocess
 
 import pytest
 
 from tests.support.loopback import Loopback
+from tests.support.system import REPO
 
 REPOSITORY, TOKEN, RUN_ID = "team/product", "ghs_standin", "77"
 BOT = {"login": "github-actions[bot]"}
@@ -98,6 +100,15 @@ def git(folder, *arguments):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def copy_repository(folder):
+    """This repository's files, as they would be pushed."""
+    names = git(REPO, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    for name in filter(lambda name: (REPO / name).is_file(), names):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(REPO / name, folder / name)
+    return folder
 
 
 def publish(folder):

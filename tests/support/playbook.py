@@ -57,7 +57,13 @@ def play(groups, *options, **secrets):
     """Run it at its most talkative. `groups` is {group: {host: variables}}."""
     with tempfile.TemporaryDirectory() as folder, open(f"{folder}/hosts.json", "w") as hosts:  # noqa: PTH123
         inventory = {name: {"hosts": each} for name, each in groups.items()}
-        json.dump({"all": {"vars": {"software_python": sys.executable}}, **inventory}, hosts)
+        json.dump(
+            {
+                "all": {"vars": {"software_python": sys.executable, "ansible_ssh_use_tty": False}},
+                **inventory,
+            },
+            hosts,
+        )
         hosts.flush()
         ours = {k: v for k, v in os.environ.items() if not k.startswith(("JOULEGATE_", "ANSIBLE_"))}
         done = subprocess.run(

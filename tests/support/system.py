@@ -18,12 +18,12 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_for_port(tcp_port, process):
+def wait_for_port(tcp_port, process, address="127.0.0.1"):
     """Wait until `process` listens."""
     deadline = time.monotonic() + 30
     while True:
         try:
-            socket.create_connection(("127.0.0.1", tcp_port)).close()
+            socket.create_connection((address, tcp_port)).close()
             return
         except ConnectionRefusedError:
             assert process.poll() is None, f"{process.args} exited with {process.returncode}"

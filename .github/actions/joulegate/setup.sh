@@ -9,8 +9,9 @@ mkdir -p "$ours/bin"
 environment=/opt/joulegate/venv
 if [[ ! -e $environment/requirements.txt ]]; then
     environment=$RUNNER_TOOL_CACHE/joulegate
-    [[ -x $environment/bin/pip ]] || python3 -m venv "$environment"
+    [[ -x $environment/bin/python ]] || python3 -m venv "$environment"
 fi
+install=("$environment/bin/python" -m pip install --quiet)
 
 if [[ -d src/joulegate ]]; then
     code=$PWD/src
@@ -19,14 +20,14 @@ if [[ -d src/joulegate ]]; then
 else
     code=$ours/code
     requirements=$code/joulegate/assets/requirements
-    "$environment/bin/pip" install --quiet --no-deps --target "$code" -r joulegate-requirements.txt
+    "${install[@]}" --no-deps --target "$code" -r joulegate-requirements.txt
     if [[ -f joulegate-pytest.ini ]]; then
         echo "PYTEST_ADDOPTS=-c joulegate-pytest.ini" >>"$GITHUB_ENV"
     fi
 fi
 
 if [[ -w $environment ]]; then
-    "$environment/bin/pip" install --quiet --no-compile --require-hashes -r "$requirements/run.txt"
+    "${install[@]}" --require-hashes -r "$requirements/run.txt"
 elif ! cmp -s "$requirements/board.txt" "$environment/requirements.txt"; then
     echo "::warning title=Old dependencies::This commit pins others than the rig has. Run the playbook again."
 fi

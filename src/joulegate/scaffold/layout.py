@@ -47,7 +47,10 @@ def lay_out(root: Path, origin: Origin) -> Layout:
     elif not sdkconfig:  # it builds with ESP-IDF's defaults, and must go on doing so
         sdkconfig = ["sdkconfig.defaults"]
         files[Path(sdkconfig[0])] = b"# Options set here reach both ESP-IDF and Joulegate.\n"
-    settings = {"esp_idf": Firmware.model_fields["esp_idf"].default, "sdkconfig": json.dumps(sdkconfig)}
+    settings = {
+        "esp_idf": Firmware.model_fields["esp_idf"].default,
+        "sdkconfig": json.dumps(sdkconfig),
+    }
     files[Path(SETTINGS_FILE)] = _filled(SETTINGS_FILE, **settings)
 
     pytest_file = survey.OWN_PYTEST_FILE if apart else "pytest.ini"

@@ -1,14 +1,10 @@
 """`joulegate init`, from Joulegate as users install it."""
 
 import os
-import shutil
-import site
 import subprocess
 import sys
 import tarfile
-import venv
 import zipfile
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -16,7 +12,8 @@ from click.testing import CliRunner
 from joulegate.cli import main
 from joulegate.config.project import load_project
 from joulegate.config.sdkconfig import load_sdkconfig
-from tests.support.github_api import git, publish
+from tests.support.environment import new_environment
+from tests.support.github_api import copy_repository, git, publish
 from tests.support.system import REPO
 
 ONE_CELL = ["-k", "test_https_request and secp192r1-240mhz"]
@@ -32,28 +29,10 @@ def run(folder, *command, status=0, **variables):
     return done.stdout + done.stderr
 
 
-def new_environment(folder):
-    """It borrows this one's dependencies, to save their download, but not its Joulegate."""
-    venv.create(folder, symlinks=True)
-    (packages,) = folder.glob("lib/*/site-packages")
-    (borrowed := folder / "borrowed").mkdir()
-    for entry in Path(site.getsitepackages()[0]).iterdir():
-        if "joulegate" not in entry.name:
-            (borrowed / entry.name).symlink_to(entry)
-    (packages / "borrowed.pth").write_text(f"{borrowed}\n")
-    return folder / "bin"
-
-
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    """What a wheel is built from, as a git repository."""
-    folder = tmp_path_factory.mktemp("source") / "joulegate"
-    ignore = shutil.ignore_patterns("__pycache__", "build")
-    for name in (".github", "ansible", "certs", "firmware", "requirements", "src"):
-        shutil.copytree(REPO / name, folder / name, ignore=ignore)
-    shutil.copytree(REPO / "tests/regression", folder / "tests/regression", ignore=ignore)
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(REPO / name, folder)
+    """This repository, as a clone of it would be."""
+    folder = copy_repository(tmp_path_factory.mktemp("source") / "joulegate")
     publish(folder)
     return folder
 

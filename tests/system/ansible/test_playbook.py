@@ -1,6 +1,6 @@
 """The playbook, applied for real to fresh Debian roots.
 
-A host takes most of a minute to set up, so each test follows one through its whole life.
+A host takes a minute to set up, so one test follows two of them through their whole lives.
 """
 
 import os
@@ -8,10 +8,7 @@ import re
 import subprocess
 
 import pytest
-from serial import serial_for_url
 
-from joulegate.config.meter import MeterSettings
-from joulegate.meter.opening import open_meter
 from tests.support.debian_root import DebianRoot
 from tests.support.playbook import (
     METER_TOKEN,
@@ -34,45 +31,65 @@ def github():
         yield service
 
 
-def test_the_life_of_a_runner(tmp_path, github):
-    with DebianRoot(tmp_path / "pi", "orangepizero3") as pi:
-        pi.plug_in_a_meter()
-        host = pi.inventory | runner_settings(github)
-
-        def run(*options, token="", **secrets):
-            return play(
-                {"runners": {"pi": host}}, *options, JOULEGATE_RUNNER_TOKEN=token, **secrets
-            )
-
-        before = listing(pi)
-        assert run("--check", **WIFI).assert_passed().changed > 10
-        assert listing(pi) ^ before == set()
-        assert not github.requests
-
-        github.publish("2.336.0", sha256="f" * 64)
-        run(token=REGISTRATION_TOKEN, **WIFI).assert_failed("wrong checksum")
-        assert sorted(each.name for each in pi.at(FOLDER).iterdir()) == [".env", ".path"]
-
-        github.publish("2.336.0")
-        run("--tags=runner", token=STALE_TOKEN, **WIFI).assert_failed(
-            "config.sh failed", "Not Found"
-        )
-
-        run("--tags=runner,doctor", token=REGISTRATION_TOKEN).assert_passed()
-        assert github.runners["pi"]["labels"] == "joulegate-bench"
-        assert not [each for each in SECRETS if each in "".join(github.process_lists)]
-        assert run(token=REGISTRATION_TOKEN, **WIFI).assert_passed().changed == 0
-
+def test_from_blank_hosts_to_their_removal(tmp_path, github):
+    with (
+        DebianRoot(tmp_path / "pi", "orangepizero3") as pi,
+        DebianRoot(tmp_path / "pc", "orangepipc") as pc,
+    ):
+        runner = pi.inventory | runner_settings(github) | {"software_project": str(tmp_path)}
+        set_up_a_runner(pi, runner, github, tmp_path)
         check_the_board(pi)
         check_the_units(pi, "runner.service", "runner-update.timer")
         check_jobs(pi)
         check_the_update(pi, github)
 
-        host["runner_state"] = "absent"
-        run(token=REMOVAL_TOKEN).assert_passed()
+        remote = pc.inventory | {"remote_ssh_keys": [pc.key.with_suffix(".pub").read_text()]}
+        lend_a_board(pi, runner, pc, remote, tmp_path)
+
+        runner["runner_state"] = remote["remote_state"] = "absent"
+        refused = play({"runners": {"pi": runner}}, JOULEGATE_RUNNER_TOKEN=STALE_TOKEN, **WIFI)
+        refused.assert_failed("config.sh failed", "Not Found: RemoteAuth ***")
+        assert pi.at(f"{FOLDER}/.credentials").exists()
+
+        hosts = {"runners": {"pi": runner}, "remote_boards": {"pc": remote}}
+        play(hosts, JOULEGATE_RUNNER_TOKEN=REMOVAL_TOKEN).assert_passed()
         assert github.runners == {}
-        assert not [line for line in listing(pi) if re.search("joulegate-runner|wifi.env", line)]
-        assert "joulegate" not in pi.at("/etc/passwd").read_text()
+        for root in (pi, pc):
+            ours = r"/etc/joulegate|joulegate-(runner|remote|tunnel|meter|serial)|/joulegate\.conf"
+            left = [line for line in listing(root) if re.search(ours, line)]
+            assert [line for line in left if "modules-load" not in line] == []
+            assert "joulegate" not in root.at("/etc/passwd").read_text()
+
+
+def set_up_a_runner(pi, runner, github, project):
+    def run(*options, token="", **secrets):
+        return play({"runners": {"pi": runner}}, *options, JOULEGATE_RUNNER_TOKEN=token, **secrets)
+
+    board = pi.plug_in_the_bench()
+    write_settings(project, "/dev/joulegate-esp32", 'bus = "/dev/joulegate-i2c"')
+    before = listing(pi)
+    assert run("--check", **WIFI).assert_passed().changed > 10
+    assert listing(pi) ^ before == set()
+    assert not github.requests
+
+    github.publish("2.336.0", sha256="f" * 64)
+    run(token=REGISTRATION_TOKEN, **WIFI).assert_failed("wrong checksum")
+    assert sorted(each.name for each in pi.at(FOLDER).iterdir()) == [".env", ".path"]
+
+    github.publish("2.336.0")
+    registered = run("--tags=runner,doctor", token=REGISTRATION_TOKEN).assert_passed()
+    assert board.mac.hex(":") in registered.output  # the doctor reached the chip
+    assert github.runners["pi"]["labels"] == "joulegate-bench"
+    assert not [each for each in SECRETS if each in "".join(github.process_lists)]
+    assert run(token=REGISTRATION_TOKEN, **WIFI).assert_passed().changed == 0
+
+
+def write_settings(folder, serial_port, meter):
+    # A loaded test host stalls the sampler, which is not what these tests are about.
+    (folder / "joulegate.toml").write_text(
+        f'[rigs.bench]\nkind = "board"\nport = "{serial_port}"\n'
+        f'meter = {{{meter}, max_gap_error = "90%"}}\n'
+    )
 
 
 def listing(pi):
@@ -132,44 +149,44 @@ def check_the_update(pi, github):
     assert pi.run(f"find {FOLDER}/bin ! -user root -o -perm /022").stdout == ""
 
 
-def test_the_life_of_a_32_bit_board(tmp_path, github, monkeypatch):
-    with DebianRoot(tmp_path / "pc", "orangepipc") as pc:
-        pc.plug_in_a_meter()
-        as_runner = play({"runners": {"pc": pc.inventory | runner_settings(github)}})
-        assert as_runner.assert_failed("32-bit ARM", "remote_boards").changed == 0
+def lend_a_board(pi, runner, pc, remote, project):
+    board = pc.plug_in_the_bench()
+    board.mac = bytes.fromhex("240ac4000002")
+    as_runner = play({"runners": {"pc": runner | pc.inventory}})
+    assert as_runner.assert_failed("32-bit ARM", "remote_boards").changed == 0
 
-        serial_port, meter_port = free_port(), free_port()
-        ports = f"--extra-vars=remote_serial_port={serial_port} remote_meter_port={meter_port}"
-        host = pc.inventory | {"remote_ssh_keys": [pc.key.with_suffix(".pub").read_text()]}
-        hosts = {"remote_boards": {"pc": host}}
-        play(hosts, ports, JOULEGATE_METER_TOKEN=METER_TOKEN).assert_passed()
-        assert play(hosts, ports).assert_passed().changed == 0
-        check_the_units(pc, "meter.service", "serial.service")
+    serial_port, meter_port = free_port(), free_port()
+    ports = f"--extra-vars=remote_serial_port={serial_port} remote_meter_port={meter_port}"
+    secrets = {"JOULEGATE_METER_TOKEN": METER_TOKEN, "JOULEGATE_RUNNER_TOKEN": REGISTRATION_TOKEN}
+    play({"remote_boards": {"pc": remote}}, ports, **secrets).assert_passed()
+    check_the_units(pc, "meter.service", "serial.service")
+    for name, tcp_port in (("serial", serial_port), ("meter", meter_port)):
+        wait_for_port(tcp_port, pc.start(pc.unit_command(f"joulegate-{name}.service")))
+        listening = f"0100007F:{tcp_port:04X} 00000000:0000 0A"  # on loopback alone
+        assert listening in pc.run("cat /proc/net/tcp").stdout
+    pc.reload_sshd()
+    for more in (["true"], ["-W", f"127.0.0.1:{pc.ssh_port}"]):
+        ssh = [*pc.ssh, "-l", "joulegate-remote", *more]
+        assert b"open failed" in subprocess.run(ssh, input=b"", capture_output=True).stderr
 
-        # An ESP32 that echoes, and the services as systemd would start them.
-        pc.start(
-            'python3 -c "import os; ours, its = os.openpty(); os.fchmod(its, 0o666); '
-            "os.symlink(os.ttyname(its), '/dev/joulegate-esp32'); os.write(ours, os.read(ours, 9)); "
-            'os.read(ours, 1)"'
-        )
-        for name, tcp_port in (("serial", serial_port), ("meter", meter_port)):
-            wait_for_port(tcp_port, pc.start(pc.unit_command(f"joulegate-{name}.service")))
-            assert f"0100007F:{tcp_port:04X} 00000000:0000 0A" in pc.run("cat /proc/net/tcp").stdout
-        pc.reload_sshd()
+    runner |= {"runner_board_host": "pc", "runner_labels": ["far-bench"]}
+    hosts = {"runners": {"pi": runner}, "remote_boards": {"pc": remote}}
+    played = play(hosts, ports, "--tags=runner,remote", **secrets).assert_passed()
+    assert re.search(r"(?m)^pc +: ok=\d+ +changed=1 ", played.output)  # the runner's key
+    assert "far-bench" in pi.at(f"{FOLDER}/.runner").read_text()
+    check_the_units(pi, "tunnel.service")
 
-        ssh = [*pc.ssh, "-l", "joulegate-remote"]
-        near_serial, near_meter = free_port(), free_port()
-        forwards = [
-            f"-L{near_serial}:localhost:{serial_port}",
-            f"-L{near_meter}:127.0.0.1:{meter_port}",
-        ]
-        wait_for_port(near_meter, pc.start_outside([*ssh, "-N", *forwards]))
-        with serial_for_url(f"rfc2217://127.0.0.1:{near_serial}", timeout=10) as esp32:
-            esp32.write(b"\xff")
-            assert esp32.read(1) == b"\xff"
-        monkeypatch.setenv("JOULEGATE_METER_TOKEN", METER_TOKEN)
-        open_meter(MeterSettings(url=f"http://127.0.0.1:{near_meter}")).close()
-
-        for more in (["true"], ["-W", f"127.0.0.1:{pc.ssh_port}"]):
-            other = subprocess.run([*ssh, *more], stdin=subprocess.DEVNULL, capture_output=True)
-            assert b"open failed" in other.stderr
+    # The two roots share a network, so the tunnel's near end needs another loopback address.
+    tunnel = pi.unit_command("joulegate-tunnel.service").replace("-L 127.0.0.1", "-L 127.0.0.2")
+    pi.run("install -o joulegate -m 400 /etc/joulegate/tunnel_key /run/key")
+    ssh = pi.start("echo $$ >/run/tunnel.pid; " + tunnel.replace("%d", "/run"))
+    wait_for_port(meter_port, ssh, "127.0.0.2")
+    write_settings(
+        project, f"rfc2217://127.0.0.2:{serial_port}", f'url = "http://127.0.0.2:{meter_port}"'
+    )
+    pi.write("/run/joulegate.toml", (project / "joulegate.toml").read_text())
+    found = job(pi, "push", "cd /run && joulegate doctor --rig bench --no-firmware")
+    assert found.returncode == 0, found.stdout
+    assert board.mac.hex(":") in found.stdout
+    pi.run("kill $(cat /run/tunnel.pid)")  # as systemd would, before its user is removed
+    ssh.wait()

@@ -8,7 +8,7 @@ import pytest
 
 from joulegate.records.run import load_run
 from tests.support.act import act
-from tests.support.github_api import GitHub, git, publish
+from tests.support.github_api import GitHub, copy_repository, git, publish
 from tests.support.system import REPO
 
 NIST = "CONFIG_MBEDTLS_ECP_NIST_OPTIM"
@@ -23,12 +23,7 @@ def api():
 
 @pytest.fixture
 def project(tmp_path):
-    """This repository's files, as they would be pushed."""
-    names = git(REPO, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-    for name in filter(lambda name: (REPO / name).is_file(), names):
-        (tmp_path / "project" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(REPO / name, tmp_path / "project" / name)
-    return tmp_path / "project"
+    return copy_repository(tmp_path / "project")
 
 
 def edit(path, old, new):

@@ -17,12 +17,6 @@
         fail_msg: Set remote_ssh_keys to a list of public keys, each the line in a .pub file.
         quiet: true
 
-    - name: Require the board's runners to be part of this run, or their keys would be dropped
-      ansible.builtin.assert:
-        that: remote_runners is subset(ansible_play_hosts_all)
-        fail_msg: Run the playbook on {{ remote_runners | join(', ') }} together with this host.
-        quiet: true
-
     - name: See whether the host has a token
       ansible.builtin.stat:
         path: /etc/joulegate/meter.env
@@ -33,9 +27,3 @@
         that: remote_meter_token is match('[!-~]{16,256}$') or (remote_token_file.stat.exists and not remote_meter_token)
         fail_msg: Export JOULEGATE_METER_TOKEN, 16 characters or more, such as from `openssl rand -hex 16`.
         quiet: true
-
-    - name: Read the host's key, for runners to trust
-      ansible.builtin.slurp:
-        src: /etc/ssh/ssh_host_ed25519_key.pub
-      register: remote_host_key
-      when: remote_runners | length > 0

@@ -12,6 +12,14 @@
     create_home: false
     shell: /usr/sbin/nologin
 
+- name: Read the keys of the runners that use this board
+  ansible.builtin.slurp:
+    src: /etc/joulegate/tunnel_key.pub
+  delegate_to: "{{ item }}"
+  loop: "{{ remote_runners }}"
+  register: remote_runner_keys
+  failed_when: remote_runner_keys.content is undefined and not ansible_check_mode
+
 - name: Allow the clients' keys
   ansible.builtin.template:
     src: authorized_keys.j2

@@ -55,8 +55,8 @@
 
     - name: Require a known remote board
       ansible.builtin.assert:
-        that: runner_board_host in ansible_play_hosts_all | intersect(groups.remote_boards | default([]))
-        fail_msg: runner_board_host must name a host in remote_boards that is part of this run.
+        that: runner_board_host in groups.remote_boards | default([])
+        fail_msg: runner_board_host must name a host in remote_boards.
         quiet: true
       when: runner_board_host | length > 0
 

@@ -4,15 +4,15 @@
     argv: [ssh-keygen, -q, -t, ed25519, -N, "", -C, "{{ runner_name }}", -f, /etc/joulegate/tunnel_key]
     creates: /etc/joulegate/tunnel_key
 
-- name: Read its public half, for the remote role to allow
+- name: Read the remote board's host key
   ansible.builtin.slurp:
-    src: /etc/joulegate/tunnel_key.pub
-  register: runner_tunnel_key
-  failed_when: runner_tunnel_key.content is undefined and not ansible_check_mode
+    src: /etc/ssh/ssh_host_ed25519_key.pub
+  delegate_to: "{{ runner_board_host }}"
+  register: runner_board_key
 
 - name: Trust the remote board's host key
   ansible.builtin.copy:
-    content: "remote-board {{ hostvars[runner_board_host].remote_host_key.content | b64decode }}"
+    content: "remote-board {{ runner_board_key.content | b64decode }}"
     dest: /etc/joulegate/tunnel_known_hosts
     mode: "0644"
 

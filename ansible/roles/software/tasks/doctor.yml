@@ -5,6 +5,13 @@
     dest: /etc/joulegate/joulegate.toml
     mode: "0644"
 
+- name: Wait for the tunnel to the remote board
+  ansible.builtin.wait_for:
+    port: "{{ remote_meter_port }}"
+    timeout: 30
+    msg: The tunnel is down; see `journalctl -u joulegate-tunnel` on {{ inventory_hostname }}.
+  when: runner_board_host | length > 0 and not ansible_check_mode
+
 - name: Run the doctor as a job would
   ansible.builtin.shell:
     chdir: /etc/joulegate

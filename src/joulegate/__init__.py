@@ -1,1 +1,3 @@
 """Hold the speed and energy of TLS on an ESP32 to stored baselines."""
+
+__version__ = "0.1.0"

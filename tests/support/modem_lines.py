@@ -24,7 +24,9 @@ def ioctl(fd, request, *arguments):
     with socket.socket(socket.AF_UNIX) as board:
         board.connect(address_of(fd))
         board.sendall(REQUEST.pack(request, *struct.unpack("I", arguments[0])))
-        return board.recv(4)  # once the board has acted on it
+        if not (lines := board.recv(4)):  # once the board has acted on it
+            raise ConnectionResetError("the board was unplugged")
+        return lines
 
 
 def apply(lines, request, bits):

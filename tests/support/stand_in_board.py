@@ -145,6 +145,8 @@ class StandInBoard:
         """The DevKitC's two transistors: RTS alone pulls EN low, and DTR alone GPIO0."""
         was_held, self._lines = self._lines == termios.TIOCM_RTS, lines
         with self._changing:
+            if not self._wire or self._wire[1] is not threading.current_thread():
+                return  # unplugged while this waited for the lock
             if lines == termios.TIOCM_RTS or self.wedged:
                 self._halt(_IN_ROM_MA if self.wedged else _IN_RESET_MA)
             elif was_held and lines == termios.TIOCM_DTR:

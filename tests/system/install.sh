@@ -3,7 +3,8 @@
 set -euo pipefail
 
 debian_packages=(
-    apache2 chromium nginx wrk
+    apache2 apache2-utils chromium iproute2 nginx
+    gcc libc6-dev
     debian-archive-keyring debootstrap openssh-client
 )
 conda_packages=(act=0.2.87 actionlint=1.7.12 shellcheck=0.11.0)

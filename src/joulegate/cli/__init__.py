@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from joulegate import __version__
 from joulegate.cli.lazy import LazyGroup
 from joulegate.errors import JoulegateError
 from joulegate.verdict import USAGE_EXIT_CODE
@@ -42,6 +43,6 @@ class _Joulegate(LazyGroup):
     prefix=f"{__name__}.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.version_option(package_name="joulegate")
+@click.version_option(__version__)
 def main() -> None:
     """Hold the speed and energy of TLS on an ESP32 to stored baselines. `pytest` runs the suite."""

@@ -1,7 +1,6 @@
 """What the commands that use a rig share: their options, and running the suite."""
 
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -44,8 +43,14 @@ def record_suite(
     """
     with tempfile.TemporaryDirectory(prefix="joulegate-") as folder:
         ours = ["--record", f"--requests={requests}", f"--results-dir={folder}"]
-        command = [sys.executable, "-m", "pytest", *ours, *project.options.as_arguments()]
-        status = subprocess.run([*command, *pytest_args], check=False).returncode
+        # Paths among the user's arguments are relative to where they are.
+        where = (
+            None
+            if any(Path(each.split("::")[0]).exists() for each in pytest_args)
+            else project.root
+        )
+        command = [*project.pytest_command, *ours, *pytest_args]
+        status = subprocess.run(command, cwd=where, check=False).returncode
         path = Path(folder, RUN_FILE)
         if not path.exists():  # pytest has said why
             raise click.exceptions.Exit(status or 1)

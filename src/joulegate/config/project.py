@@ -1,6 +1,7 @@
 """A project: joulegate.toml, with the command line's options laid over it."""
 
 import re
+import sys
 import tomllib
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,8 @@ from joulegate.errors import UsageError, suggestion
 from joulegate.files import read_text
 
 SETTINGS_FILE = "joulegate.toml"
+OWN_PYTEST_FILE = "joulegate-pytest.ini"
+"""The suite's pytest settings, in a project whose pytest.ini is for other tests."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,13 @@ class Project:
     def baseline_path(self) -> Path:
         default = self.root / "tests" / "baselines" / f"{self.rig_name}.json"
         return self.options.baseline or self.rig.baseline or default
+
+    @property
+    def pytest_command(self) -> list[str]:
+        """Runs the suite on this rig, with this firmware and baseline."""
+        own = self.root / OWN_PYTEST_FILE
+        settings = [f"--config-file={own}"] if own.exists() else []
+        return [sys.executable, "-m", "pytest", *settings, *self.options.as_arguments()]
 
     @property
     def sdkconfig_paths(self) -> list[Path]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from joulegate.config.project import SETTINGS_FILE
+from joulegate.config.project import OWN_PYTEST_FILE, SETTINGS_FILE
 from joulegate.config.settings import Firmware
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_bytes, write_atomically
@@ -53,13 +53,15 @@ def lay_out(root: Path, origin: Origin) -> Layout:
     }
     files[Path(SETTINGS_FILE)] = _filled(SETTINGS_FILE, **settings)
 
-    pytest_file = survey.OWN_PYTEST_FILE if apart else "pytest.ini"
+    pytest_file = OWN_PYTEST_FILE if apart else "pytest.ini"
     files[Path(pytest_file)] = _filled(pytest_file, mark=survey.PYTEST_MARK)
     suite = ASSETS / "tests" / "regression"
     for name in files_under(suite):
         # By these names, the project's own pytest does not take them for its tests.
         renamed = Path("joulegate-tests", name.with_name(name.name.replace("test_", "gate_")))
         files[renamed if apart else "tests/regression" / name] = (suite / name).read_bytes()
+    if not apart:
+        files |= _copied("tests/gateway", ("*.py",), "tests/gateway")
 
     playbook = "joulegate-ansible" if survey.has_its_own_ansible(root) else "ansible"
     files |= _copied(".github", _GITHUB, ".github") | _copied("ansible", _ANSIBLE, playbook)

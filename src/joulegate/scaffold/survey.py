@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-OWN_PYTEST_FILE = "joulegate-pytest.ini"
+from joulegate.config.project import OWN_PYTEST_FILE
+
 PYTEST_MARK = "# Joulegate's regression suite."
 
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")

@@ -1,7 +1,6 @@
 """Asks pytest which tests a rig runs, without running them."""
 
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -19,14 +18,10 @@ class Plan(Record):
 def selected_tests(project: Project) -> dict[str, Cell]:
     with tempfile.TemporaryDirectory(prefix="joulegate-") as folder:
         path = Path(folder, "plan.json")
-        ours = [
-            "--collect-only",
-            "-qq",
-            f"--joulegate-plan={path}",
-            *project.options.as_arguments(),
-        ]
-        command = [sys.executable, "-m", "pytest", *ours]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        command = [*project.pytest_command, "--collect-only", "-qq", f"--joulegate-plan={path}"]
+        done = subprocess.run(
+            command, cwd=project.root, capture_output=True, text=True, check=False
+        )
         if done.returncode or not path.exists():
             said = (done.stdout + done.stderr).strip()
             raise UsageError(f"pytest finds no tests for rig {project.rig_name}:\n{said}")

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from joulegate.cli import main
 from joulegate.config.project import load_project
 from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.suite.collect import selected_tests
 from tests.support.environment import new_environment
 from tests.support.github_api import copy_repository, git, publish
 from tests.support.system import REPO
@@ -142,6 +143,7 @@ def test_in_an_esp_idf_project_with_its_own_pytest(tmp_path, wheel):
     assert "Installing" not in listed
     assert "gate_https.py::test_https_request" in listed
     assert "test_theirs" not in listed
+    assert all("gate_" in test for test in selected_tests(load_project(start=project)))
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_own(bench, key):
     assert "joulegate.suite" not in sys.modules
 """
     )
-    outcome = checkout.pytest("test_own.py")
+    outcome = checkout.pytest("test_own.py", TMPDIR=str(checkout.root))
     assert (outcome.status, outcome.run) == (0, None)
     assert "1 passed" in outcome.output
 

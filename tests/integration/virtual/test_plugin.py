@@ -2,6 +2,8 @@
 
 import json
 import signal
+import tempfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -80,10 +82,10 @@ def test_an_existing_folder_given_to_an_option_does_not_mislead_pytest(checkout,
     assert len(json.loads((elsewhere / "run.json").read_text())["cells"]) == 1
 
 
-def test_pytest_embeddeds_folders_of_another_user_do_not_matter(checkout, tmp_path):
-    for name in ("pytest-embedded", "pytest-embedded-cache"):
-        (tmp_path / name).touch()  # a file is in the way of root too
-    assert checkout.pytest(*QUICK, TMPDIR=str(tmp_path)).status == 0
+def test_pytest_embeddeds_folders_of_another_user_do_not_matter(checkout):
+    with tempfile.TemporaryDirectory() as folder:  # short enough for the sockets that go in it
+        Path(folder, "pytest-embedded").touch()  # a file is in the way of root too
+        assert checkout.pytest(*QUICK, TMPDIR=folder).status == 0
 
 
 def test_no_way_of_dodging_a_verdict_is_green(checkout):
@@ -150,7 +152,7 @@ def test_own(bench, key):
     assert "joulegate.suite" not in sys.modules
 """
     )
-    outcome = checkout.pytest("test_own.py", TMPDIR=str(checkout.root))
+    outcome = checkout.pytest("test_own.py", "--root-logdir=logs", "--cache-dir=logs")
     assert (outcome.status, outcome.run) == (0, None)
     assert "1 passed" in outcome.output
 

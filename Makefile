@@ -2,7 +2,7 @@ PYTHON ?= python3
 RIG ?=
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
-OWN_TESTS := $(BIN)/pytest -p no:pytest_embedded -p tests.support.seeded -n auto
+OWN_TESTS := $(BIN)/pytest -p no:pytest_embedded -p tests.support.seeded -n auto --dist worksteal
 C_FILES = $(shell git ls-files '*.c' '*.h')
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 	--no-annotate --custom-compile-command 'make lock'
@@ -17,12 +17,12 @@ run: .venv/run.installed
 
 ## Joulegate's own tests.
 test: .venv/dev.installed
-	$(OWN_TESTS) --dist worksteal tests/unit tests/integration
+	$(OWN_TESTS) tests/unit tests/integration
 
 ## Those of them that need root, to install servers, a browser and a Debian root.
 test-system: .venv/dev.installed
 	tests/system/install.sh
-	$(OWN_TESTS) --dist loadfile tests/system
+	$(OWN_TESTS) tests/system
 
 lint: .venv/dev.installed
 	$(BIN)/ruff format --check .

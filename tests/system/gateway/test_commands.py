@@ -46,7 +46,7 @@ def test_a_bad_setting_ends_the_suite_with_its_line(tmp_path):
         file.write("gzp = true\n")
     done = run(SUITE, tmp_path)
     assert done.returncode == 4
-    assert "joulegate.toml:6: unknown setting gzp; did you mean gzip?" in done.stdout
+    assert "joulegate.toml:6: unknown setting gzp; did you mean gzip?" in done.stderr
 
 
 def test_the_quick_study_resumes_after_it_is_killed(tmp_path):

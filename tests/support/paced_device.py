@@ -95,6 +95,8 @@ class PacedDevice(VirtualDevice):
         if board.strikes("host-offline"):  # the host knows at once, the device after its timeout
             self._sockets[handle].close()
             return self._stall(_SOCKET_TIMEOUT_S + 2)
+        if b'"mv"' in bytes(self._machine.memory[at : at + size]) and board.strikes("short-body"):
+            return super()._send(handle, at, size - 1) + 1
         if board.strikes("bad-handshake"):
             self._machine.memory[at + 5] ^= 0xFF  # the type of the message
         return super()._send(handle, at, size)

@@ -48,20 +48,14 @@ class Account:
 class Device:
     """A device that has just booted: this sets its clock, and then has it join the network."""
 
-    def __init__(self, link: Link, mhz: int, ssid: str = "", password: str = "") -> None:
+    def __init__(self, link: Link, mhz: int, ssid: bytes = b"", password: bytes = b"") -> None:
         self.link = link
         self.mhz = mhz
         measured_mhz = link.ask("clock", mhz=mhz).number("mhz")
         if abs(measured_mhz - mhz) > _CLOCK_TOLERANCE * mhz:
             raise Crash(f"the device runs at {measured_mhz} MHz when set to {mhz}")
-        try:
-            self.network = link.ask("join", ssid=ssid, password=password)
-        except Refusal as refusal:
-            raise RigFault(
-                f"the device could not join Wi-Fi ({describe(refusal.code)}); check the access "
-                "point, JOULEGATE_WIFI_SSID and JOULEGATE_WIFI_PASSWORD"
-            ) from refusal
-        self.address = self.network.get("address"), self.network.number("port")
+        network = link.ask("join", ssid=ssid, password=password)
+        self.address = network.get("address"), network.number("port")
 
     def check_online(self) -> str:
         """Its signal strength in dBm. A reset since the last command shows up here too."""
@@ -91,7 +85,11 @@ class Device:
 
     def served(self) -> Account:
         """The account of the connection that a client has just finished."""
-        return _connection_account(self.link.expect("served", "a request"))
+        line = self.link.expect("served", "a request")
+        if line.number("code"):
+            # It may be a scanner's. Then ours is still to come, and shows up as a second client.
+            self.link.ask("hello")
+        return _connection_account(line)
 
     def begin_fetch(self, server: tuple[str, int]) -> None:
         self.link.send("fetch", address=server[0], port=server[1])

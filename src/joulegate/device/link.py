@@ -26,6 +26,8 @@ _RIG_RESETS = {
     "poweron": "it lost power or its reset line was pulled; check the USB cable",
 }
 _GRACE_S = 2.0
+_BUSY_SHARE = 0.9
+"""A device that computed for this share of the deadline, and not its network, used the time up."""
 
 
 def describe(code: int) -> str:
@@ -35,8 +37,9 @@ def describe(code: int) -> str:
 class Refusal(Crash):
     """The device answered a command with an error."""
 
-    def __init__(self, message: str, code: int) -> None:
+    def __init__(self, message: str, verb: str, code: int) -> None:
         super().__init__(message)
+        self.verb = verb
         self.code = code
 
 
@@ -80,10 +83,11 @@ class Link:
             raise surprise(line, after)
         return line
 
-    def explain(self, fault: Fault) -> Fault:
+    def explain(self, fault: Fault, mhz: int) -> Fault:
         """What really happened, given how a connection failed at the host's end."""
+        timed_out = isinstance(fault.__cause__, TimeoutError)
         line = self._whole_line(_GRACE_S)
-        if not line and not isinstance(fault.__cause__, TimeoutError):
+        if not line and not timed_out:
             # The host knew at once. The device may wait on the dead connection for a while yet.
             self.send("hello")
             line = self._whole_line(self.deadline_s)
@@ -93,9 +97,13 @@ class Link:
             return self._silence(fault, "a request")
         if not line.get("cycles"):
             return surprise(line, "a request")
-        if (code := line.number("code")) in (0, NETWORK):
-            return fault
-        return Crash(f"the device ended the connection with {describe(code)} ({fault})")
+        if (code := line.number("code")) not in (0, NETWORK):
+            return Crash(f"the device ended the connection with {describe(code)} ({fault})")
+        if timed_out and line.number("cycles") / (mhz * 1e6) > _BUSY_SHARE * self.deadline_s:
+            return self._hung("a request")
+        if code == 0 and isinstance(fault.__cause__, EOFError):  # TCP closes after all its data
+            return Crash("the device closed the connection before the end of the body")
+        return fault
 
     def _silence(self, if_alive: Fault, after: str) -> Fault:
         """Firmware that is well answers `hello` at once; a slow one answers what came before."""
@@ -105,6 +113,9 @@ class Link:
             return if_alive
         if line and line.verb not in ("ok", "served"):
             return surprise(line, after)
+        return self._hung(after)
+
+    def _hung(self, after: str) -> Crash:
         return Crash(f"the device hung: {after} took more than {self.deadline_s:g} s")
 
     def _whole_line(self, within_s: float) -> Line | None:
@@ -153,7 +164,7 @@ def surprise(line: Line, after: str) -> Fault:
         )
     if line.verb == "error":
         code = line.number("code")
-        return Refusal(f"the device refused {after}: {describe(code)}", code)
+        return Refusal(f"the device refused {after}: {describe(code)}", line.get("reason"), code)
     if line.verb == "served":
         return RigFault("another client is using the device; give it a network of its own")
     return Crash(f"the device answered {after} with `{line.verb}`")

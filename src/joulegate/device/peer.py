@@ -47,7 +47,7 @@ class Peer:
             except OSError as error:
                 raise classify(error, self._exchange) from error
         except Fault as fault:
-            raise device.link.explain(fault) from fault
+            raise device.link.explain(fault, device.mhz) from fault
 
     def _fetch(self, address: tuple[str, int], deadline_s: float) -> None:
         exchange, mode = self._exchange, self._exchange.mode
@@ -97,7 +97,9 @@ def _check_response(connection: socket.socket, expected: bytes) -> None:
             raise Crash(f"the device answered with {got}, not 200 and {len(expected)}")
         body = response.read(len(expected))
     if len(body) < len(expected):
-        raise RigFault("the connection to the device broke in mid-response; check the access point")
+        raise RigFault(
+            "the connection to the device broke in mid-response; check the access point"
+        ) from EOFError()
     if body != expected:
         at = next(
             n for n, (got, wanted) in enumerate(zip(body, expected, strict=True)) if got != wanted

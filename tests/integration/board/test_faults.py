@@ -62,6 +62,9 @@ def test_a_crash_is_never_retried_and_the_next_cell_is_measured(lab, board):
         assert (fault, record.verdict) == (fault, "crash"), record.reason
         assert reason in record.reason
         assert log in record.log
+    board.inject("short-body")
+    record = bench.protocol("plain").record
+    assert (record.verdict, "before the end of the body" in record.reason) == ("crash", True)
     assert request(bench).verdict == MEASURED
 
 

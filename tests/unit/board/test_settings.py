@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from joulegate.errors import RigFault, UsageError
@@ -38,6 +40,12 @@ def test_bad_credentials_are_refused_and_not_quoted(project, monkeypatch, variab
     with pytest.raises(RigFault, match=message) as raised:
         wifi.credentials()
     assert not text or text.strip() not in str(raised.value)
+
+
+def test_credentials_are_bytes_that_no_traceback_shows(project, monkeypatch):
+    monkeypatch.setitem(os.environb, wifi.SSID_VARIABLE.encode(), b"caf\xe9")  # not UTF-8
+    assert wifi.credentials()[0] == b"caf\xe9"
+    assert repr(wifi.credentials()) == "(<secret>, <secret>)"
 
 
 @pytest.mark.parametrize(

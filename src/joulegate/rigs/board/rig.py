@@ -91,14 +91,12 @@ class BoardRig:
         try:
             device = Device(connection.link, mhz, *wifi.credentials())
         except Refusal as refusal:
-            if refusal.code == _NOT_RATED:
+            if refusal.verb == "join":
+                raise wifi.join_fault(refusal.code) from None
+            if (refusal.verb, refusal.code) == ("clock", _NOT_RATED):
                 raise RigFault(
                     f"this chip is not rated for {mhz} MHz; leave that clock out"
                 ) from None
-            raise
-        except RigFault as fault:
-            if isinstance(fault.__cause__, Refusal):
-                raise wifi.join_fault(fault.__cause__.code) from None
             raise
         self.setup.conditions["RSSI"] = f"{device.check_online()} dBm"
         return device

@@ -1,7 +1,10 @@
+import errno
 import fcntl
 import os
+import termios
 
 import pytest
+import serial
 from click.testing import CliRunner
 
 from joulegate.cli import main
@@ -59,6 +62,16 @@ def test_it_does_not_disturb_a_port_in_use(project, board):
         code, found = doctor("--no-firmware")
     assert code == 12
     assert "no other program has the port" in found["chip"]
+
+
+def test_a_port_that_goes_away_under_esptool_is_a_finding(project, board, monkeypatch):
+    def unplugged(_):
+        raise termios.error(errno.EIO, "Input/output error")
+
+    project.load()
+    monkeypatch.setattr(serial.Serial, "reset_input_buffer", unplugged)
+    code, found = doctor("--no-firmware")
+    assert (code, "check the USB cable" in found["chip"]) == (12, True)
 
 
 def test_with_nothing_attached_it_gives_both_mends(project):

@@ -87,6 +87,8 @@ def test_a_products_sdkconfig_brings_its_speed_but_not_its_board_or_secrets(proj
         "CONFIG_ESP_CONSOLE_NONE=y",
         "CONFIG_FREERTOS_UNICORE=y",
         "CONFIG_ESP_BROWNOUT_DET=y",
+        "CONFIG_MBEDTLS_HAVE_TIME_DATE=y",  # the rig's board believes that it is 1970
+        "CONFIG_VFS_SUPPORT_SELECT=n",
         'CONFIG_MY_WIFI_PASSWORD="hunter2hunter2"',
     ]
     project.write("firmware/sdkconfig.defaults", "\r\n".join(lines))
@@ -95,6 +97,6 @@ def test_a_products_sdkconfig_brings_its_speed_but_not_its_board_or_secrets(proj
         options[name].value if name in options else None
         for name in (line.split("=")[0] for line in lines)
     ]
-    assert values == ["y", None, None, "n", "y", None]
+    assert values == ["y", None, None, "n", "y", None, None, None]
     assert list(options)[-1] == "CONFIG_ESP_TASK_WDT_PANIC"
     assert options["CONFIG_ESP_TASK_WDT_PANIC"].value == "n"

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import termios
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -147,7 +148,8 @@ def _talking(settings: BoardSettings, console: Console) -> Iterator[None]:
     try:
         with redirect_stdout(console), redirect_stderr(console):  # type: ignore[type-var]
             yield
-    except (FatalError, OSError, StopIteration, ValueError) as error:
+    # pyserial lets termios.error through if a port is unplugged, and that is no OSError.
+    except (FatalError, OSError, StopIteration, ValueError, termios.error) as error:
         # Only these frames know of a port that esptool has left open and locked.
         traceback.clear_frames(error.__traceback__)
         gc.collect()

@@ -16,13 +16,15 @@ CONFIG_FILES = ("config/sdkconfig.json", "config/kconfig_menus.json")
 _BURN_EFUSES = ("SECURE_BOOT", "SECURE_FLASH_ENC_ENABLED", "BOOTLOADER_APP_ANTI_ROLLBACK")
 
 # A product's sdkconfig describes its own board too. On the rig's, these would burn eFuses, silence
-# the serial link, print the network's keys, need a second radio or keep the image from booting.
+# the serial link, print the network's keys, need a second radio or the date, take the watchdog away
+# or keep the image from booting.
 _OF_ANOTHER_BOARD = tuple(
     f"CONFIG_{name}"
     for name in """
-    APP_ BOOTLOADER_ CONSOLE_ EFUSE_ ESP32_REV_ ESP_COEX_ ESP_CONSOLE_ ESP_PHY_ ESP_WIFI_DEBUG_
-    ESPTOOLPY_AFTER ESPTOOLPY_BEFORE ESPTOOLPY_FLASHSIZE FLASH_ENCRYPTION_ FREERTOS_IDLE_TIME_
-    FREERTOS_USE_TICKLESS_ IDF_ LOG_ NVS_ PARTITION_TABLE_ PM_ SECURE_ SOC_ WPA_DEBUG_
+    APP_ BOOTLOADER_ CONSOLE_ EFUSE_ ESP32_REV_ ESP32_XTAL_ ESP_COEX_ ESP_CONSOLE_ ESP_PHY_
+    ESP_TASK_WDT ESP_WIFI_DEBUG_ ESPTOOLPY_AFTER ESPTOOLPY_BEFORE ESPTOOLPY_FLASHSIZE
+    FLASH_ENCRYPTION_ FREERTOS_IDLE_TIME_ FREERTOS_USE_TICKLESS_ IDF_ LOG_ MBEDTLS_HAVE_TIME_DATE
+    NVS_ PARTITION_TABLE_ PM_ SECURE_ SOC_ TASK_WDT VFS_ WPA_DEBUG_ XTAL_
     """.split()  # noqa: SIM905
 )
 

@@ -50,6 +50,7 @@ jobs:
       actions: read # to see why a rig left no results
       contents: read
       pull-requests: write # the comment
+      statuses: write # to hold a pull request until the rigs have measured it
     outputs:
       verdict: ${{ steps.verdict.outputs.verdict }}
       keep: ${{ steps.verdict.outputs.keep }} # there is a run, of the default branch

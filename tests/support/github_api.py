@@ -18,6 +18,8 @@ class GitHub(Loopback):
     def __init__(self):
         super().__init__()
         self.pulls, self.comments, self.dispatched = [], [], []
+        self.statuses = {}
+        """Each commit's, the newest first."""
         self.runs = {RUN_ID: []}
         """Each run's jobs."""
         self.read_only = self.cancelled = False
@@ -25,9 +27,10 @@ class GitHub(Loopback):
         """How many of the next requests to answer with a server error."""
         self._ids = itertools.count(1)
 
-    def add_pull(self, branch, commit, base="main", **text):
+    def add_pull(self, branch, commit, base="main", repository=REPOSITORY, **text):
         number = next(self._ids)
-        head, url = {"ref": branch, "sha": commit}, f"{self.url}/pull/{number}"
+        head = {"ref": branch, "sha": commit, "repo": {"full_name": repository}}
+        url = f"{self.url}/pull/{number}"
         pull = {"number": number, "head": head, "base": {"ref": base}, "html_url": url}
         self.pulls.append(pull | text)
         return self.pulls[-1]
@@ -80,6 +83,11 @@ class GitHub(Loopback):
             case "DELETE", "issues", "comments", number:
                 self.comments.remove(one(self.comments, "id", number))
                 return 204, b""
+            case "GET", "commits", commit, "statuses":
+                return 200, page(self.statuses.get(commit, []))
+            case "POST", "statuses", commit:
+                self.statuses.setdefault(commit, []).insert(0, body)
+                return 201, body
             case "GET", "actions", "runs":
                 runs = [{"id": run} for run in self.runs if query["status"] == "in_progress"]
                 return 200, {"workflow_runs": page(runs)}

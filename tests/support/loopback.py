@@ -1,5 +1,6 @@
 """A small JSON-over-HTTP server on loopback, for the stand-ins for GitHub."""
 
+import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -30,6 +31,12 @@ class _Handler(BaseHTTPRequestHandler):
         status, answer, *headers = self.server.answer(request)
         if not isinstance(answer, bytes):
             answer = json.dumps(answer).encode()
+        if (self.command, status) == ("GET", 200):
+            etag = f'W/"{hashlib.sha256(answer).hexdigest()}"'
+            headers.append(("ETag", etag))
+            if self.headers["If-None-Match"] == etag:
+                status, answer = 304, b""
+        self.server.charged += status != 304
         self.send_response(status)
         for header in [*headers, ("Content-Length", len(answer))]:
             self.send_header(*header)
@@ -49,6 +56,8 @@ class Loopback(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        self.charged = 0
+        """How many of them GitHub would count against its rate limit."""
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()

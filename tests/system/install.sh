@@ -3,10 +3,12 @@
 set -euo pipefail
 
 debian_packages=(
-    apache2 apache2-utils chromium iproute2 nginx
+    apache2 apache2-utils iproute2 nginx
     gcc libc6-dev
     debian-archive-keyring debootstrap openssh-client
 )
+# Ubuntu has it only as a snap, and GitHub's image brings one of its own.
+command -v chromium >/dev/null || debian_packages+=(chromium)
 conda_packages=(act=0.2.87 actionlint=1.7.12 shellcheck=0.11.0)
 # tests/support/system.py looks here too.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/joulegate-tests

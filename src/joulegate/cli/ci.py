@@ -14,6 +14,7 @@ from joulegate.github.job import Job, add_to_summary, set_outputs
 from joulegate.github.measure import measure, take_baseline
 from joulegate.github.plan import on_rig, results_folder, self_hosted_rigs
 from joulegate.github.proposal import propose
+from joulegate.github.status import set_status
 from joulegate.github.verdict import conclude, tell
 from joulegate.github.watch import wait_for_rigs
 from joulegate.records.run import load_run
@@ -61,6 +62,7 @@ def verdict_command() -> None:
     outcome = conclude(load_project(), api, job)
     set_outputs(verdict=str(outcome.verdict), keep=bool(outcome.run and job.on_default_branch))
     tell(outcome, api, job, find_pull(api, job))
+    set_status(outcome.project, api, job, outcome.verdict)
     raise click.exceptions.Exit(outcome.verdict.exit_code)
 
 

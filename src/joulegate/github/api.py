@@ -38,6 +38,8 @@ class Api:
     def __init__(self) -> None:
         self._base = f"{variable('GITHUB_API_URL')}/repos/{variable('GITHUB_REPOSITORY')}"
         self._token = variable("GITHUB_TOKEN")
+        self._seen: dict[str, tuple[str, bytes]] = {}
+        """Each GET's ETag and answer. One that has not changed is outside the rate limit."""
 
     def call(self, method: str, path: str, **body: object) -> Any:
         """A passing fault is tried again, except after a POST, which may have taken effect."""
@@ -68,13 +70,21 @@ class Api:
             method=method,
         )
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        if method == "GET" and path in self._seen:
+            request.add_header("If-None-Match", self._seen[path][0])
         try:
             with urllib.request.urlopen(request, timeout=_TIMEOUT_S) as answer:
-                return json.loads(answer.read() or "null")
+                content = answer.read()
+            parsed = json.loads(content or "null")
         except urllib.error.HTTPError as error:
             with error:
                 said = error.read(500).decode(errors="replace")
+            if error.code == http.client.NOT_MODIFIED:
+                return json.loads(self._seen[path][1])
             message = f"GitHub answered {method} {path} with {error.code}: {said}"
             raise GitHubError(message, error.code) from error
         except (OSError, http.client.HTTPException, ValueError) as error:
             raise GitHubError(f"GitHub did not answer {method} {path}: {error}") from error
+        if method == "GET" and (etag := answer.headers["ETag"]):
+            self._seen[path] = etag, content
+        return parsed

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -59,6 +60,10 @@ def edit_settings(old, new):
     Path("joulegate.toml").write_text(SETTINGS.replace(old, new))
 
 
+def states(api, commit):
+    return [each["state"] for each in api.statuses.get(commit, []) if each["context"] == "verdict"]
+
+
 def virtual_passes(api):
     api.add_job("rig virtual", "completed", "success")
     save_run(Path("results/virtual/run.json"), run_of((CELL, noisy()), verdict=Verdict.PASS))
@@ -96,8 +101,13 @@ def test_an_offline_rig_ends_the_run_as_a_rig_fault(api):
     cells = {each.rig: each.verdict for each in load_run(Path("results")).cells}
     assert cells == {"virtual": Verdict.PASS, "bench": Verdict.RIG_FAULT}
     assert written("GITHUB_OUTPUT") == "verdict=rig-fault\nkeep=true\n"
+    assert states(api, "c0ffee") == ["failure"]
     for text in (written("GITHUB_STEP_SUMMARY"), api.comments[0]["body"]):
         assert "**rig-fault:** Rig bench is offline" in text
+
+
+def start_by(pull):
+    Path(os.environ["GITHUB_EVENT_PATH"]).write_text(json.dumps({"pull_request": pull}))
 
 
 @pytest.fixture
@@ -107,10 +117,9 @@ def pull_request(api, monkeypatch):
     monkeypatch.setattr(
         verdict,
         "run_module",
-        lambda *_: Path("results/virtual/run.json").rename("results/run.json"),
+        lambda *_: shutil.copy("results/virtual/run.json", "results/run.json"),
     )
-    event = {"pull_request": api.add_pull("topic", "beef")}
-    Path(os.environ["GITHUB_EVENT_PATH"]).write_text(json.dumps(event))
+    start_by(api.add_pull("topic", "beef"))
     monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request")
     monkeypatch.setenv("GITHUB_REF", "refs/pull/1/merge")
 
@@ -138,7 +147,27 @@ def test_looser_settings_are_flagged(api, old, new, finding):
 
 
 @pytest.mark.usefixtures("pull_request")
-def test_with_a_read_only_token_the_summary_has_the_flag(api):
+def test_a_pull_request_is_held_until_its_push_has_been_measured(api, monkeypatch):
+    assert (ci("verdict").exit_code, states(api, "beef")) == (0, ["pending"])
+    with monkeypatch.context() as push:
+        push.setenv("GITHUB_EVENT_NAME", "push")
+        push.setenv("GITHUB_SHA", "beef")
+        api.add_job("rigs / rig bench", "completed", "success")
+        shutil.copytree("results/virtual", "results/bench")
+        assert ci("verdict").exit_code == 0
+    ci("verdict")  # a later run of the pull request leaves that result alone
+    assert states(api, "beef") == ["success", "pending"]
+
+
+@pytest.mark.usefixtures("pull_request")
+def test_with_no_rig_a_pull_request_waits_for_nothing(api):
+    edit_settings(', runs_on = ["joulegate-bench"]', "")
+    assert (ci("verdict").exit_code, api.statuses) == (0, {})
+
+
+@pytest.mark.usefixtures("pull_request")
+def test_with_a_forks_read_only_token_the_summary_has_the_flag(api):
+    start_by(api.add_pull("topic", "beef", repository="stranger/product"))
     api.read_only = True
     slower = baseline_of((CELL, noisy(worse("cycles", 0.2))), old=OLD["virtual"])
     save_baseline(Path("tests/baselines/virtual.json"), slower)

@@ -53,6 +53,7 @@ def test_a_rig_that_is_busy_with_another_branch_is_not(github, minutes):
     minutes.events[20] = lambda: theirs.update(status="completed")
     minutes.events[21] = lambda: ours.update(status="in_progress", runner_name="pi")
     assert (offline("bench"), minutes.now) == ([], 21)
+    assert github.charged <= 6  # four lists and two changes, however long the wait
 
 
 def test_another_rig_finishes_before_the_run_is_given_up(github, minutes):

@@ -1,14 +1,19 @@
 """The build cache: entries named by content, and made once however many runs want them."""
 
 import hashlib
+import os
+import re
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
 from filelock import FileLock
 
 from joulegate.errors import RigFault
 from joulegate.paths import cache_dir
+
+_INCLUDE = re.compile(rb'include[ \t]*["<]([^">\n\0]{1,200})[">]')
 
 
 def digest(*parts: str | bytes) -> str:
@@ -20,12 +25,29 @@ def digest(*parts: str | bytes) -> str:
 
 
 def digest_files(root: Path, files: Iterable[Path]) -> str:
-    """Of the files' names under `root` and their text, whichever line ends it has."""
-    by_name = {file.relative_to(root).as_posix(): file for file in files if file.is_file()}
+    """Of the files' names from `root` and their text, whichever line ends it has."""
+    by_name = {os.path.relpath(file, root): file for file in files if file.is_file()}
     parts: list[str | bytes] = []
     for name, file in sorted(by_name.items()):
         parts += [name, file.read_bytes().replace(b"\r\n", b"\n")]
     return digest(*parts)
+
+
+def included_by(sources: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
+    """What C files may read from beside them or from `folders`, whatever any #if says."""
+    found: set[Path] = set()
+    tried: set[str] = set()
+    unread = [source for source in sources if source.is_file()]
+    while unread:
+        file = unread.pop()
+        names = map(os.fsdecode, _INCLUDE.findall(file.read_bytes()))
+        for folder, name in product((file.parent, *folders), names):
+            if (place := os.path.normpath(f"{folder}/{name}")) not in tried:
+                tried.add(place)
+                if os.path.isfile(place):  # noqa: PTH113, since it takes any name
+                    found.add(Path(place))
+                    unread.append(Path(place))
+    return found
 
 
 def cached(kind: str, key: str, make: Callable[[Path], object]) -> Path:

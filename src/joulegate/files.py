@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 
 from joulegate.errors import UsageError
@@ -31,16 +32,29 @@ def read_text(path: Path, limit_bytes: int = MIB) -> str:
 
 def write_atomically(path: Path, data: bytes | str) -> None:
     """Replace `path` whole, or leave it as it was."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    write_together({path: data})
+
+
+def write_together(files: Mapping[Path, bytes | str]) -> None:
+    """Replace none of these files until all are on the disk."""
+    drafts: dict[Path, Path] = {}
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("xb") as file:
-                file.write(data.encode() if isinstance(data, str) else data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+            for name, data in files.items():
+                if name.exists() and not name.is_file():  # a rename would replace even a device
+                    raise UsageError(f"cannot write {name}: it is not a regular file")
+                path = name.resolve()
+                path.parent.mkdir(parents=True, exist_ok=True)
+                draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+                with draft.open("xb") as file:
+                    drafts[name] = draft
+                    file.write(data.encode() if isinstance(data, str) else data)
+                    file.flush()
+                    os.fsync(file.fileno())
+            for name, draft in drafts.items():
+                draft.replace(name.resolve())
         finally:
-            draft.unlink(missing_ok=True)
+            for draft in drafts.values():
+                draft.unlink(missing_ok=True)
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from error
+        raise UsageError(f"cannot write {name}: {error.strerror}") from error

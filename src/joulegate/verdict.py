@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+INTERRUPTED_EXIT_CODE = 2
 USAGE_EXIT_CODE = 4
 
 

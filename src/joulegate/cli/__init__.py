@@ -6,8 +6,8 @@ import click
 
 from joulegate import __version__
 from joulegate.cli.lazy import LazyGroup
-from joulegate.errors import JoulegateError
-from joulegate.verdict import USAGE_EXIT_CODE
+from joulegate.errors import JoulegateError, RigFault
+from joulegate.verdict import INTERRUPTED_EXIT_CODE, USAGE_EXIT_CODE
 
 COMMANDS = {
     "init": "Set Joulegate up in this folder.",
@@ -35,6 +35,14 @@ class _Joulegate(LazyGroup):
         except JoulegateError as error:
             click.echo(f"joulegate: {error}", err=True)
             ctx.exit(error.exit_code)
+        except KeyboardInterrupt:  # click would exit 1, which means a regression
+            click.echo("joulegate: interrupted", err=True)
+            ctx.exit(INTERRUPTED_EXIT_CODE)
+        except BrokenPipeError:
+            raise  # click leaves quietly
+        except OSError as error:  # such as a full or read-only disk
+            click.echo(f"joulegate: {error}", err=True)
+            ctx.exit(RigFault.exit_code)
 
 
 @click.group(

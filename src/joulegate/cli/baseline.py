@@ -15,7 +15,7 @@ from joulegate.config.project import Project
 from joulegate.gate.recording import check_run, recording
 from joulegate.gate.update import Change, changes, keeping, stale_cells, updated
 from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, save_baseline
-from joulegate.records.detail import Detail, load_details, save_details
+from joulegate.records.detail import Detail, load_details
 from joulegate.records.run import Run, load_run, run_file
 from joulegate.report import words
 from joulegate.suite.collect import selected_tests
@@ -113,8 +113,7 @@ def update(
         new = keeping(new, fresh.cells) if prune else new
         kept = {name: each for name, each in load_details(path).items() if name not in fresh.cells}
         details = kept | details
-        save_details(path, {name: details[name] for name in new.cells if name in details})
-        save_baseline(path, new)
+        save_baseline(path, new, {name: details[name] for name in new.cells if name in details})
 
     Console().print(_table(changes(old, new)))
     modelled = ", modelled" if fresh.setup.modelled else ""

@@ -13,7 +13,7 @@ from joulegate.files import read_text
 from joulegate.gate.compare import Side, compared
 from joulegate.records.base import RECORD_LIMIT_BYTES, parse
 from joulegate.records.baseline import Baseline, Calibration, load_baseline
-from joulegate.records.detail import load_details
+from joulegate.records.detail import details_if_readable
 from joulegate.records.run import Run, run_file
 from joulegate.records.setup import Setup
 from joulegate.report.files import write_results
@@ -26,7 +26,7 @@ def _side(path: Path) -> Side:
     path = run_file(path)
     text = read_text(path, RECORD_LIMIT_BYTES)
     record = parse(text, path, Run) if '"elapsed_s":' in text else parse(text, path, Baseline)
-    return Side(path, record, load_details(path))
+    return Side(path, record, details_if_readable(path))
 
 
 def _rules(setup: Setup) -> tuple[Gating, Calibration | None]:

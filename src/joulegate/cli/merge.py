@@ -10,7 +10,7 @@ from rich.console import Console
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
 from joulegate.gate.merge import merged
-from joulegate.records.detail import Detail, load_details
+from joulegate.records.detail import Detail, details_if_readable
 from joulegate.records.run import load_run, run_file
 from joulegate.report.files import write_results
 from joulegate.report.terminal import print_run
@@ -47,13 +47,13 @@ def command(paths: tuple[Path, ...], out: Path, rigs: tuple[str, ...]) -> None:
     if not names:
         raise click.UsageError("there is nothing to merge: give a RUN")
     projects = {name: replace(project, options=Options(rig=name)) for name in names}
-    baselines = {name: load_details(each.baseline_path) for name, each in projects.items()}
+    baselines = {name: details_if_readable(each.baseline_path) for name, each in projects.items()}
     expected = {name: selected_tests(each) for name, each in projects.items()}
     run = merged(runs, expected, datetime.now(UTC))
 
     details: dict[str, Detail] = {}
     for file in files:
-        details |= load_details(file)
+        details |= details_if_readable(file)
     before = {
         result.cell.id: detail
         for result in run.cells

@@ -44,6 +44,7 @@ def as_study(name: str, usual: int) -> Callable[[Callable[..., "Study"]], click.
     from joulegate.config.gating import FEWEST_REQUESTS
     from joulegate.report.study import publish
     from joulegate.study import Recorder
+    from joulegate.suite.signals import interrupt_on_sigterm
 
     def decorate(run_study: Callable[..., "Study"]) -> click.Command:
         @click.command(name)
@@ -59,7 +60,8 @@ def as_study(name: str, usual: int) -> Callable[[Callable[..., "Study"]], click.
         def run(quick: bool, requests: int | None, results_dir: Path, **given: Any) -> None:
             requests = requests or (_QUICK_REQUESTS if quick else usual)
             recorder = Recorder(requests, results_dir / f"study-{name}", Console(stderr=True))
-            publish(run_study(recorder=recorder, **given), results_dir, Console())
+            with interrupt_on_sigterm():
+                publish(run_study(recorder=recorder, **given), results_dir, Console())
 
         return run
 

@@ -37,9 +37,24 @@ class Identity:
         """None for RSA."""
         return self.key.curve.name if isinstance(self.key, ec.EllipticCurvePrivateKey) else None
 
+    @property
+    def kinds(self) -> dict[str, str]:
+        """What its cost depends on. Renewing a key or a certificate leaves this as it is."""
+        return {
+            "key": _kind(self.key.public_key()),
+            "chain": ", ".join(_kind(each.public_key()) for each in self.chain),
+            "trust": ", ".join(sorted({_kind(each.public_key()) for each in self.trust})),
+        }
+
     @cached_property
     def key_der(self) -> bytes:
         return key_bytes(self.key, Encoding.DER)
+
+
+def _kind(key: object) -> str:
+    if isinstance(key, rsa.RSAPublicKey):
+        return f"rsa{key.key_size}"
+    return key.curve.name if isinstance(key, ec.EllipticCurvePublicKey) else type(key).__name__
 
 
 def key_bytes(key: PrivateKey, encoding: Encoding) -> bytes:

@@ -31,10 +31,22 @@ class Mode:
             return f"TLS 1.3 has no {curve}"
         if self.x25519 and curve in _RETIRED_CURVES:
             return f"Python's ssl cannot offer both X25519 and {curve}"
-        for name in self.needs:
-            if sdkconfig.modelled[PREFIX + name] != "y":
-                return f"{PREFIX}{name} is off"
-        return None
+        if self.plain:
+            return None
+        needs = [*self.needs, *(["SHA512_C"] if self.aes_bits == 256 else [])]
+        if not self.tls13:
+            needs += ["SSL_PROTO_TLS1_2", f"KEY_EXCHANGE_ECDHE_{'ECDSA' if curve else 'RSA'}"]
+        return curve_obstacle(curve, sdkconfig) or _first_off(needs, sdkconfig)
+
+
+def curve_obstacle(curve: str | None, sdkconfig: Sdkconfig) -> str | None:
+    """Why the firmware cannot load a key on this curve."""
+    return _first_off([f"ECP_DP_{curve.upper()}_ENABLED"], sdkconfig) if curve else None
+
+
+def _first_off(names: list[str], sdkconfig: Sdkconfig) -> str | None:
+    off = (name for name in names if sdkconfig.modelled[PREFIX + name] != "y")
+    return next((f"{PREFIX}{name} is off" for name in off), None)
 
 
 MODES = {

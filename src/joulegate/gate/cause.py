@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, Profile
 from joulegate.records.metrics import CYCLES, FIRST_REQUEST, METRICS
 from joulegate.records.run import CellResult, Comparison, Run
@@ -22,12 +23,18 @@ OFF_MODEL = (
 )
 
 
-def differences(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+def differences(
+    before: Mapping[str, str], now: Mapping[str, str], absent: str = "unset"
+) -> list[str]:
     return [
-        f"{name} ({before.get(name, 'unset')} -> {now.get(name, 'unset')})"
+        f"{name} ({before.get(name, absent)} -> {now.get(name, absent)})"
         for name in sorted({*before, *now})
         if before.get(name) != now.get(name)
     ]
+
+
+def input_changes(before: Cell, now: Cell) -> str:
+    return ", ".join(differences(before.inputs, now.inputs, "standard"))
 
 
 def explain(

@@ -18,6 +18,7 @@ from joulegate.records.detail import Detail
 from joulegate.records.metrics import METRICS
 from joulegate.records.run import CellResult, Run
 from joulegate.records.setup import Setup
+from joulegate.verdict import Verdict, worst
 
 Rules = Callable[[Setup], tuple[Gating, Calibration | None]]
 """A rig's settings, and its calibration for when neither side brings one."""
@@ -46,7 +47,12 @@ def compared(a: Side, b: Side, rules: Rules, tolerance: float | None = None) -> 
             judges[each.rig].of_samples(each) if each.rig in judges and measured(each) else each
             for each in b.record.cells
         ]
-        return note_off_model(b.record.model_copy(update={"cells": cells, "baselines": stamps}))
+        left_out = {
+            rig: sorted(judge.entries.keys() - {each.cell.id for each in cells if each.rig == rig})
+            for rig, judge in judges.items()
+        }
+        held = {"cells": cells, "baselines": stamps, "left_out": left_out}
+        return note_off_model(b.record.model_copy(update=held))
     judge, latest = judges[b.record.setup.rig], b.record.latest
     return Run(
         started=latest.updated,
@@ -78,6 +84,7 @@ class _Judge:
         if self.baseline:
             fitting = (each for each in (*own, stored) if each and each.identity == setup.identity)
             self.baseline = self.baseline.model_copy(update={"calibration": next(fitting, None)})
+        self.entries = self.baseline.cells if self.baseline else {}
         self._gate = self._gate_for(setup)
 
     def of_samples(self, result: CellResult) -> CellResult:
@@ -90,9 +97,14 @@ class _Judge:
     def of_baseline(self, baseline: Baseline) -> list[CellResult]:
         setups = {serial: baseline.setup_at(serial) for serial in baseline.updates}
         gates = {serial: self._gate_for(setup) for serial, setup in setups.items()}
+        dropped = Judgement(Verdict.INCONCLUSIVE, "", [])
         return [
             self._result(e.cell, setups[e.update], gates[e.update].judge_figures(e.cell, e.metrics))
             for e in baseline.cells.values()
+        ] + [
+            self._result(entry.cell, self._setup, dropped)
+            for name, entry in self.entries.items()
+            if name not in baseline.cells
         ]
 
     def _gate_for(self, setup: Setup) -> Gate:
@@ -105,11 +117,21 @@ class _Judge:
             side.details.get(cell.id) if len(side.setups) == 1 else None
             for side in (self._a, self._b)
         )
+        verdict, reasons = judgement.verdict, [judgement.reason]
+        if not before:
+            reasons = [each.message for each in judgement.comparisons]  # of absolute limits
+            reasons.append(f"{self._a.path} has no figures for this cell")
+        elif lost := self.entries[cell.id].metrics.keys() - {
+            c.metric for c in judgement.comparisons
+        }:
+            verdict = worst([verdict, Verdict.INCONCLUSIVE])
+            titles = ", ".join(metric.title for name, metric in METRICS.items() if name in lost)
+            reasons.append(f"{self._b.path} has no {titles}")
         return CellResult(
             cell=cell,
             rig=setup.rig,
-            verdict=judgement.verdict,
-            reason=judgement.reason if before else f"{self._a.path} has no figures for this cell",
+            verdict=verdict,
+            reason="\n".join(filter(None, reasons)),
             comparisons=judgement.comparisons,
             cause=explain(judgement.comparisons, before, setup, *details),
         )

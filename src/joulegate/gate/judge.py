@@ -7,7 +7,7 @@ from statistics import NormalDist, quantiles
 
 from joulegate.config.gating import FEWEST_REQUESTS, Gating
 from joulegate.gate import wording
-from joulegate.gate.cause import differences
+from joulegate.gate.cause import differences, input_changes
 from joulegate.gate.figures import (
     by_best_tenth,
     change,
@@ -142,10 +142,22 @@ class Gate:
         return self._setups[entry.update] if entry else None
 
     def _base(self, cell: Cell, metric: Metric) -> Figure | None:
-        before = self._before(cell)
-        if before and (before.kind, before.identity) == (self._setup.kind, self._setup.identity):
-            return self._entries[cell.id].metrics.get(metric.name)
-        return None
+        return None if self._obstacle(cell) else self._entries[cell.id].metrics.get(metric.name)
+
+    def _obstacle(self, cell: Cell) -> str:
+        """Why the baseline has nothing that this cell compares with, if it has not."""
+        before, now = self._before(cell), self._setup
+        if before is None:
+            has_others = bool(self._entries)
+            return (
+                f"the baseline has no {cell.id}" if has_others else f"rig {now.rig} has no baseline"
+            )
+        old, new = ({"kind": each.kind, **each.identity} for each in (before, now))
+        if rig := ", ".join(differences(old, new)):
+            return f"the baseline is from another rig, or another version of it: {rig}"
+        if inputs := input_changes(self._entries[cell.id].cell, cell):
+            return f"the baseline was measured with other inputs: {inputs}"
+        return ""
 
     def _relinked(self, cell: Cell, metric: Metric) -> bool:
         before = self._before(cell)
@@ -237,10 +249,10 @@ class Gate:
     ) -> Judgement:
         findings = [(each.verdict, each.message) for each in comparisons] + list(faults)
         before = self._before(cell)
-        lacking = [each.metric for each in comparisons if each.baseline is None]
+        lacking = [METRICS[each.metric].title for each in comparisons if each.baseline is None]
         if lacking:
-            why = wording.no_baseline(cell, lacking, before, self._setup, bool(self._entries))
-            findings.append((Verdict.NO_BASELINE, why))
+            why = self._obstacle(cell) or f"the baseline has no {', '.join(lacking)}"
+            findings.append((Verdict.NO_BASELINE, wording.no_baseline(why, self._setup)))
         if before and len(lacking) < len(comparisons):
             unmodelled = differences(before.unmodelled, self._setup.unmodelled)
             if unmodelled:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from joulegate.config.gating import Gating
 from joulegate.gate import wording
-from joulegate.gate.cause import differences, some
+from joulegate.gate.cause import differences, input_changes, some
 from joulegate.gate.figures import cost
 from joulegate.gate.sensitivity import yardsticks
 from joulegate.gate.yardstick import Yardstick
@@ -71,6 +71,8 @@ def _of_origin(old: Baseline, new: Baseline, cell: Cell) -> Iterator[tuple[str, 
         return
     if changed := differences(before.identity, now.identity):
         yield f"recorded on another rig, which may hide a loss ({', '.join(changed)})", ""
+    if inputs := input_changes(cell, new.cells[cell.id].cell):
+        yield f"recorded with other inputs, which may hide a loss ({inputs})", ""
     if changed := differences(before.unmodelled, now.unmodelled):
         yield f"options that the rig does not model are accepted ({', '.join(changed)})", ""
 

@@ -40,6 +40,11 @@ def merged(runs: Sequence[Run], expected: Mapping[str, Mapping[str, Cell]], when
         setups=setups,
         baselines={rig: stamp for run in runs for rig, stamp in run.baselines.items()},
         cells=cells,
+        left_out={
+            rig: [name for name in names if (rig, name) not in results]
+            for run in runs
+            for rig, names in run.left_out.items()
+        },
     )
     return note_off_model(run)
 

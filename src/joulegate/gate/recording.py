@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from joulegate.config.gating import FEWEST_REQUESTS
 from joulegate.errors import Crash, RigFault, UsageError
-from joulegate.gate.cause import setup_changes, some
+from joulegate.gate.cause import input_changes, setup_changes, some
 from joulegate.gate.figures import summarise_cell
 from joulegate.records.baseline import Figure, overrides
 from joulegate.records.cell import Cell
@@ -71,7 +71,8 @@ def recording(runs: Sequence[Run], rig: str, stalls: bool) -> Recording:
             if (run.started, cell_id) in seen:
                 raise UsageError(f"the run of {run.started:%Y-%m-%d %H:%M:%S} is given twice")
             seen.add((run.started, cell_id))
-            cells[cell_id] = result.cell
+            if inputs := input_changes(cells.setdefault(cell_id, result.cell), result.cell):
+                raise UsageError(f"the runs measured {cell_id} with different inputs: {inputs}")
             for name, figure in summarise_cell(result.samples, stalls).items():
                 figures.setdefault(cell_id, {}).setdefault(name, []).append(figure)
     return Recording(runs[-1].source, runs[-1].setups[rig], cells, figures)

@@ -20,7 +20,7 @@ class Change:
     cell: Cell
     metric: str
     before: float | None
-    """None if it is new, or was measured on a rig that does not compare."""
+    """None if it is new, or was measured on a rig or with inputs that do not compare."""
     after: float | None
     """None if it was dropped."""
     change: float | None = None
@@ -94,9 +94,10 @@ def stale_cells(baseline: Baseline) -> list[str]:
 
 
 def _comparable(baseline: Baseline | None, cell: Cell, setup: Setup) -> dict[str, Figure]:
-    if baseline and (before := baseline.setup_of(cell)) and before.identity == setup.identity:
-        return baseline.cells[cell.id].metrics
-    return {}
+    if not baseline or not (entry := baseline.cells.get(cell.id)):
+        return {}
+    before = baseline.setup_at(entry.update).identity, entry.cell.inputs
+    return entry.metrics if before == (setup.identity, cell.inputs) else {}
 
 
 def _stored(metric: Metric, figure: Figure, previous: Figure | None) -> Figure:

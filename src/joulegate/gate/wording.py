@@ -3,9 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from joulegate.gate.cause import differences
 from joulegate.gate.yardstick import Yardstick
-from joulegate.records.cell import Cell
 from joulegate.records.metrics import METRICS, THROUGHPUT, Metric
 from joulegate.records.run import Comparison
 from joulegate.records.setup import Setup
@@ -55,18 +53,8 @@ def unmodelled(changes: Sequence[str], setup: Setup) -> str:
     )
 
 
-def no_baseline(
-    cell: Cell, lacking: Sequence[str], before: Setup | None, now: Setup, any_cells: bool
-) -> str:
-    if before is None:
-        why = f"the baseline has no {cell.id}" if any_cells else f"rig {now.rig} has no baseline"
-    elif changes := differences(
-        {"kind": before.kind, **before.identity}, {"kind": now.kind, **now.identity}
-    ):
-        why = f"the baseline is from another rig, or another version of it: {', '.join(changes)}"
-    else:
-        why = f"the baseline has no {', '.join(METRICS[name].title for name in lacking)}"
-    return f"{why}; make one with `{_update_command(now)}`"
+def no_baseline(why: str, setup: Setup) -> str:
+    return f"{why}; make one with `{_update_command(setup)}`"
 
 
 def _update_command(setup: Setup) -> str:

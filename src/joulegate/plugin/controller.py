@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import pytest
 
 from joulegate.errors import JoulegateError
-from joulegate.plugin.signals import interrupt_on_sigterm
 from joulegate.verdict import USAGE_EXIT_CODE
 
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ class Controller:
         self._config = config
         self._started_s = time.time()
         self._ledger: Ledger | None = None
+        self._uncollected: dict[str, str] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         if message := getattr(report, "joulegate", None):
@@ -28,11 +28,13 @@ class Controller:
                 from joulegate.plugin.ledger import Ledger
 
                 self._ledger = Ledger(self._config, self._started_s)
-                interrupt_on_sigterm(self._config)
             self._ledger.enter(report.nodeid, message)
             del report.joulegate  # pytest keeps every report
 
-    pytest_collectreport = pytest_runtest_logreport
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._uncollected[report.nodeid] = report.outcome
+        self.pytest_runtest_logreport(report)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
@@ -43,6 +45,7 @@ class Controller:
             terminal = self._config.get_terminal_writer()
             try:
                 if self._ledger:
+                    self._ledger.enter_uncollected(self._uncollected)
                     session.exitstatus = self._ledger.close(session.exitstatus, terminal)
                 elif session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._is_ours():
                     terminal.line(self._nothing_selected(), red=True)

@@ -1,5 +1,6 @@
 """Gathers the workers' messages into a run, in which every selected test is accounted for."""
 
+import re
 import sys
 import time
 from datetime import UTC, datetime
@@ -12,15 +13,18 @@ from joulegate.config.project import Project
 from joulegate.errors import UsageError
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of, results_dir
+from joulegate.records.baseline import load_baseline
 from joulegate.records.cell import Cell
-from joulegate.records.detail import Detail
+from joulegate.records.detail import Detail, details_if_readable
 from joulegate.records.run import BaselineStamp, CellResult, Run
 from joulegate.records.setup import Setup
 from joulegate.report.files import write_results
 from joulegate.report.terminal import print_run
-from joulegate.suite.session import baseline_details
+from joulegate.suite.signals import interrupt_on_sigterm
 from joulegate.suite.source import describe_source
 from joulegate.verdict import Verdict, worst
+
+_USES_BENCH = re.compile(rb"def test\w*\([^)]*\bbench\b")
 
 
 class Ledger:
@@ -34,6 +38,9 @@ class Ledger:
         self._setups: list[Setup] = []
         self._baseline: BaselineStamp | None = None
         self._usage_error = ""
+        # Now, since on a board there is time to commit or to switch branches before the end.
+        self._source = describe_source(config.rootpath)
+        config.add_cleanup(interrupt_on_sigterm().close)
 
     def enter(self, node_id: str, text: str) -> None:
         message = Message.model_validate_json(text)
@@ -47,6 +54,17 @@ class Ledger:
         if message.setup:
             self._setups.append(message.setup)
 
+    def enter_uncollected(self, outcomes: dict[str, str]) -> None:
+        """A file that is skipped whole, or cannot be imported, takes its tests with it."""
+        for node_id, outcome in outcomes.items() if self._selected else ():
+            file = self._config.rootpath / node_id.partition("::")[0]
+            wanted = outcome == "failed" or not self._config.option.keyword
+            if wanted and file.is_file() and _USES_BENCH.search(file.read_bytes()):
+                self._selected[node_id] = Cell(workload=node_id)
+                self._failures[node_id] = (
+                    f"its collection {outcome.replace('skipped', 'was skipped')}"
+                )
+
     def close(self, status: int, terminal: TerminalWriter) -> int:
         """Write and show the run, and return the exit code. `status` is pytest's own."""
         if self._usage_error:
@@ -58,7 +76,7 @@ class Ledger:
         project = project_of(self._config)
         ended_early = status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         run, folder = self._run(project, ended_early), results_dir(self._config, project)
-        before = {} if self._config.option.record else baseline_details(project)
+        before = {} if self._config.option.record else details_if_readable(project.baseline_path)
         write_results(folder, run, self._details, before, project.settings.battery)
         if not self._config.option.record:
             colour = terminal.hasmarkup
@@ -103,8 +121,18 @@ class Ledger:
         return Run(
             started=datetime.fromtimestamp(self._started_s, UTC),
             elapsed_s=round(time.time() - self._started_s, 3),
-            source=describe_source(project.root),
+            source=self._source,
             setups={rig: self._setups[-1]} if self._setups else {},
             baselines={rig: self._baseline} if self._baseline else {},
             cells=list(cells.values()),
+            left_out={rig: names} if (names := self._left_out(project, cells)) else {},
         )
+
+    def _left_out(self, project: Project, cells: dict[str, CellResult]) -> list[str]:
+        """The baseline's cells whose tests are gone, which only a whole run can tell."""
+        narrowing = ("file_or_dir", "keyword", "markexpr", "deselect", "ignore", "lf", "stepwise")
+        if not self._baseline or any(self._config.getoption(name, None) for name in narrowing):
+            return []
+        baseline = load_baseline(project.baseline_path)
+        whole = baseline and all(result.comparisons for result in cells.values())
+        return [name for name in baseline.cells if name not in cells] if baseline and whole else []

@@ -17,13 +17,13 @@ from joulegate.errors import JoulegateError, UsageError
 from joulegate.files import write_atomically
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
-from joulegate.plugin.signals import interrupt_on_sigterm
 from joulegate.records.cell import Cell
 from joulegate.suite import cases
 from joulegate.suite.bench import Bench
 from joulegate.suite.collect import Plan
 from joulegate.suite.result import OutsideBaseline, Result
 from joulegate.suite.session import Session
+from joulegate.suite.signals import interrupt_on_sigterm
 
 
 def measures(item: pytest.Item) -> bool:
@@ -124,7 +124,7 @@ class Worker:
 
     @contextmanager
     def holding_rig(self) -> Iterator[Self]:
-        interrupt_on_sigterm(self._config)
+        self._config.add_cleanup(interrupt_on_sigterm().close)
         with self._opened:
             yield self
 

@@ -14,10 +14,11 @@ from pydantic import (
     model_validator,
 )
 
-from joulegate.files import write_atomically
+from joulegate.files import write_together
 from joulegate.paths import cache_dir
 from joulegate.records.base import Record, load
 from joulegate.records.cell import Cell
+from joulegate.records.detail import Detail, details_file
 from joulegate.records.metrics import METRICS
 from joulegate.records.run import BaselineStamp
 from joulegate.records.setup import Setup, Source
@@ -152,9 +153,10 @@ def load_baseline(path: Path) -> Baseline | None:
     return load(path, Baseline) if path.exists() else None
 
 
-def save_baseline(path: Path, baseline: Baseline) -> None:
+def save_baseline(path: Path, baseline: Baseline, details: dict[str, Detail] | None = None) -> None:
     data = baseline.model_dump(mode="json", exclude_defaults=True)
-    write_atomically(path, _lay_out({"format": baseline.format, **data}) + "\n")
+    text = _lay_out({"format": baseline.format, **data}) + "\n"
+    write_together({**({} if details is None else details_file(path, details)), path: text})
 
 
 def lock_baseline(path: Path) -> BaseFileLock:

@@ -15,6 +15,8 @@ def label(name: str, value: str | int) -> str:
 class Cell(Record):
     workload: str
     params: dict[str, str | int] = {}
+    inputs: dict[str, str] = {}
+    """What the id does not say of the key and payload. Figures compare only if these are equal."""
 
     @property
     def id(self) -> str:

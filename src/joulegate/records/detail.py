@@ -5,11 +5,12 @@ They are bulky, so they live in a compressed file beside their run or baseline.
 
 import gzip
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 from joulegate.errors import UsageError
-from joulegate.files import read_bytes, write_atomically
+from joulegate.files import read_bytes, write_together
 from joulegate.records.base import RECORD_LIMIT_BYTES, Record, parse
 
 
@@ -62,6 +63,19 @@ def load_details(record_path: Path) -> dict[str, Detail]:
     return parse(text, path, Details).cells
 
 
-def save_details(record_path: Path, cells: dict[str, Detail]) -> None:
-    text = Details(cells=cells).model_dump_json()
-    write_atomically(details_path(record_path), gzip.compress(text.encode(), 5, mtime=0))
+def details_if_readable(record_path: Path) -> dict[str, Detail]:
+    """They only explain a verdict, so a damaged file costs the explanation and nothing else."""
+    try:
+        return load_details(record_path)
+    except UsageError:
+        return {}
+
+
+def details_file(record_path: Path, cells: Mapping[str, Detail]) -> dict[Path, bytes]:
+    """To write together with their run or baseline, so that they never explain another."""
+    text = Details(cells=dict(cells)).model_dump_json()
+    return {details_path(record_path): gzip.compress(text.encode(), 5, mtime=0)}
+
+
+def save_details(record_path: Path, cells: Mapping[str, Detail]) -> None:
+    write_together(details_file(record_path, cells))

@@ -66,6 +66,8 @@ class Run(Record):
     """By rig name."""
     cells: list[CellResult]
     """Every selected cell. One that was not measured is here too, and is not green."""
+    left_out: dict[str, list[str]] = {}
+    """By rig name, the cells of its baseline that the whole suite has no test for."""
 
     @property
     def verdict(self) -> Verdict:
@@ -74,6 +76,10 @@ class Run(Record):
     @property
     def modelled(self) -> bool:
         return any(setup.modelled for setup in self.setups.values())
+
+    @property
+    def text(self) -> str:
+        return self.model_dump_json() + "\n"
 
 
 def run_file(path: Path) -> Path:
@@ -86,4 +92,4 @@ def load_run(path: Path) -> Run:
 
 
 def save_run(path: Path, run: Run) -> None:
-    write_atomically(path, run.model_dump_json() + "\n")
+    write_atomically(path, run.text)

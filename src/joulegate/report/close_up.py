@@ -37,7 +37,7 @@ def close_up(
     modelled = words.is_modelled(run, result.rig)
     now, before = Detail(), Detail()
     # Details go by cell id alone, so they cannot be placed if two rigs ran this cell.
-    if sum(each.cell == result.cell for each in run.cells) == 1:
+    if sum(each.cell.id == result.cell.id for each in run.cells) == 1:
         now = details.get(result.cell.id, now)
         before = baseline_details.get(result.cell.id, before)
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from joulegate.config.battery import Battery
-from joulegate.files import write_atomically
-from joulegate.records.detail import Detail, load_details, save_details
-from joulegate.records.run import RUN_FILE, Run, load_run, save_run
+from joulegate.files import write_together
+from joulegate.records.detail import Detail, details_file, load_details
+from joulegate.records.run import RUN_FILE, Run, load_run
 from joulegate.report.close_up import chosen_cells
 from joulegate.report.markdown import summary
 from joulegate.report.run_page import run_page
@@ -22,22 +22,24 @@ def write_results(
     baseline_details: dict[str, Detail],
     battery: Battery | None = None,
 ) -> None:
-    """Write the measurements first: the rest can be drawn again from them."""
+    """Replace an earlier run's files, or leave them whole."""
     record = folder / RUN_FILE
     shown = {result.cell.id for result in chosen_cells(run)}
-    save_details(record, details)
-    save_details(
-        _baseline_of(record),
-        {cell: each for cell, each in baseline_details.items() if cell in shown},
-    )
-    save_run(record, run)
+    before = {cell: each for cell, each in baseline_details.items() if cell in shown}
+    measured: dict[Path, bytes | str] = {
+        **details_file(record, details),
+        **details_file(_baseline_of(record), before),
+        record: run.text,
+    }
     try:
-        write_atomically(folder / SUMMARY_FILE, summary(run, battery))
-        html = run_page(run, details, baseline_details, battery).html()
-        write_atomically(folder / REPORT_FILE, html)
+        pages = {
+            folder / SUMMARY_FILE: summary(run, battery),
+            folder / REPORT_FILE: run_page(run, details, before, battery).html(),
+        }
+        write_together(measured | pages)
     except BaseException:
-        # An earlier run's green report must not pass for this one's.
-        for name in (SUMMARY_FILE, REPORT_FILE):
+        write_together(measured)  # the pages can be drawn again from these
+        for name in (SUMMARY_FILE, REPORT_FILE):  # an earlier run's must not pass for this one's
             with suppress(OSError):
                 (folder / name).unlink()
         raise

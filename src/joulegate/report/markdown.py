@@ -55,6 +55,7 @@ def summary(run: Run, battery: Battery | None = None) -> str:
     where = ", ".join(escape(words.rig_label(run, rig)) for rig in words.rigs(run))
     line = f"{words.SYMBOLS[run.verdict]} **Joulegate: {run.verdict}.** {words.tally(run)}"
     line += f" on {where}." if where else "."
+    line = f"{line} {escape(words.left_out(run))}".rstrip()
     ranked = words.worst_first(run.cells)
     moved = [result for result in ranked if words.moved(result)]
     if run.verdict.green:

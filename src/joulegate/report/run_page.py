@@ -56,8 +56,7 @@ def _lead(run: Run, battery: Battery | None) -> list[Block]:
         name = _on(run, worst.rig, worst.cell.id)
         blocks.append(f"{'Most improved' if worst.verdict.green else 'Worst'}: {name}")
         blocks.append(Bullets(worst.cause or worst.reason.splitlines()))
-    if cost := words.battery_cost(run, battery):
-        blocks.append(cost)
+    blocks += filter(None, [words.battery_cost(run, battery), words.left_out(run)])
     groups = words.by_reason(run.cells)
     for group in groups[:_REASONS_SHOWN]:
         first = group[0]

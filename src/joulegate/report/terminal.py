@@ -53,6 +53,8 @@ def print_run(run: Run, console: Console) -> None:
         for sentence in worst.cause:
             say(f"  {sentence}")
 
+    if left_out := words.left_out(run):
+        say(f"\n{left_out}", "yellow")
     note = " (modelled)" if run.modelled else ""
     say(f"\n{words.badge(run.verdict)}: {words.tally(run)}{note}", f"bold {_STYLES[run.verdict]}")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from joulegate.config.battery import Battery
 from joulegate.gate import estimate
+from joulegate.gate.cause import some
 from joulegate.records.cell import Cell, label
 from joulegate.records.metrics import ENERGY, METRICS, THROUGHPUT, Metric
 from joulegate.records.run import CellResult, Comparison, Run
@@ -34,6 +35,7 @@ _PHRASES = {
     Verdict.IMPROVED: "improved",
     Verdict.PASS: "passed",
 }
+_LEFT_OUT_NAMED = 3
 _ORDER = list(Verdict)
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WORKFLOW_COMMAND = re.compile(r"(?<!\S):(?=:)|##(?=\[)")
@@ -84,6 +86,14 @@ def tally(run: Run) -> str:
     share = f"{counts[first]:,} of " if rest else ""
     lead = f"{share}{count(len(run.cells), 'cell')} {_PHRASES[first]}"
     return ", ".join([lead, *(f"{counts[each]:,} {_PHRASES[each]}" for each in rest)])
+
+
+def left_out(run: Run) -> str:
+    """A sentence on the baseline's cells that the run lacks, if it lacks any."""
+    cells = [cell for rig in rigs(run) for cell in run.left_out.get(rig, ())]
+    if not cells:
+        return ""
+    return f"Left out, though in the baseline: {some(cells, _LEFT_OUT_NAMED)}."
 
 
 def badge(verdict: Verdict) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from joulegate.cache import cached, digest, digest_files
+from joulegate.cache import cached, digest, digest_files, included_by
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import RigFault, UsageError
 from joulegate.files import MIB, read_text
@@ -50,9 +50,16 @@ class Tree:
         return {file: digest_files(self.root, [file]) for file in files}
 
     @cached_property
+    def headers(self) -> set[Path]:
+        """With whatever else they or the sources include. No rig builds with 3rdparty/."""
+        headers = {*self.root.glob("library/*.h"), *self.root.glob("include/**/*.h")}
+        included = included_by([*self.sources, *headers], [self.root / "include"])
+        unused = os.path.normpath(self.root / "3rdparty")
+        return headers | {file for file in included if not file.is_relative_to(unused)}
+
+    @cached_property
     def headers_digest(self) -> str:
-        headers = [*self.root.glob("library/*.h"), *self.root.glob("include/**/*.h")]
-        return digest_files(self.root, headers)
+        return digest_files(self.root, self.headers)
 
     @property
     def digest(self) -> str:
@@ -136,6 +143,8 @@ def _patched(tree: Tree, paths: list[Path]) -> Tree:
 
     def make(into: Path) -> None:
         shutil.copytree(tree.root, into, ignore=shutil.ignore_patterns(".git"))
+        if Tree(into).digest != tree.digest:
+            raise UsageError(f"{tree.root} changed while it was being copied; run again")
         for path, patch in patches.items():
             try:
                 _run(["git", "apply", "--ignore-whitespace", "-"], into, patch)

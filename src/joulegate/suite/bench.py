@@ -1,13 +1,15 @@
 """The `bench` that tests are given: a method for each kind of cell."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import repeat
 from typing import TypeVar
 
+from joulegate.cache import digest
 from joulegate.config.base import key_name
-from joulegate.config.keys import load_identity
-from joulegate.config.modes import MODES
-from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.config.keys import Identity, load_identity
+from joulegate.config.modes import MODES, curve_obstacle
+from joulegate.config.sdkconfig import Sdkconfig, load_sdkconfig
 from joulegate.config.settings import BODY_LIMIT_BYTES, PAYLOAD_LIMIT_BYTES, check_clock
 from joulegate.device.exchange import Exchange
 from joulegate.errors import UsageError, suggestion
@@ -46,7 +48,8 @@ class Bench:
 
     def https_request(self, key: str = DEFAULT_KEY, mhz: int = 240) -> Result:
         """One GET over a fresh TLS 1.2 connection."""
-        cell, exchange = _cell("https_request", key=key, mhz=mhz), self._exchange("https", key)
+        exchange = self._exchange("https", key)
+        cell = _cell("https_request", self._inputs(key), key=key, mhz=mhz)
         metrics = (*COST_METRICS, FIRST_REQUEST.name)
         return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange))
 
@@ -56,13 +59,14 @@ class Bench:
         """One GET in any of `MODES`, with a body of `size` bytes or else the project's payload."""
         exchange = self._exchange(mode, key, size)
         cell_key = None if exchange.mode.plain else key
-        cell = _cell("protocol", mode=mode, key=cell_key, bytes=size, mhz=mhz)
+        inputs = self._inputs(cell_key, payload=size is None)
+        cell = _cell("protocol", inputs, mode=mode, key=cell_key, bytes=size, mhz=mhz)
         metrics = (*COST_METRICS, SENT.name)
         return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange))
 
     def memory(self, key: str = DEFAULT_KEY, mhz: int = 240) -> Result:
         """The heap that a request needs, and what it fails to give back."""
-        cell, exchange = _cell("memory", key=key), self._exchange("https", key)
+        cell, exchange = _cell("memory", self._inputs(key), key=key), self._exchange("https", key)
         metrics = (PEAK_HEAP.name, HEAP_LOST.name)
         # An RSA key's blinding values grow once more on its second use.
         return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange, settle=1))
@@ -71,9 +75,10 @@ class Bench:
         self, operation: str, key: str | None = None, size: int | None = None, mhz: int = 240
     ) -> Result:
         """One operation with a `key`, or on `size` bytes."""
-        cell = _cell("primitive", operation=operation, key=key, bytes=size, mhz=mhz)
+        inputs = self._inputs(key, chain=False, payload=False)
+        cell = _cell("primitive", inputs, operation=operation, key=key, bytes=size, mhz=mhz)
         if key is not None and size is None:
-            identity = load_identity(self._project, key)
+            identity = self._identity(key)
             keyed = _choose(primitives.keyed_operations(identity), operation, f"{key} operation")
             return self._job(cell, mhz, lambda: keyed(identity))
         if size is not None and key is None:
@@ -93,8 +98,11 @@ class Bench:
     ) -> Result:
         """A `JG_WORKLOAD` of your own. Any output other than `expect`, if given, is a crash."""
         size = None if payload is None else _within(len(payload), PAYLOAD_LIMIT_BYTES)
-        cell = _cell(name, key=key, bytes=size, mhz=mhz)
-        identity = load_identity(self._project, key) if key else None
+        inputs = self._inputs(key, chain=False, payload=payload is None)
+        # Two payloads of one size may cost differently, so each is a cell of its own.
+        content = payload and _fingerprint(payload)
+        cell = _cell(name, inputs, payload=content or None, key=key, bytes=size, mhz=mhz)
+        identity = self._identity(key) if key else None
         trials = repeat(Trial(b"", lambda output: expect in (None, output)))
         job = Job(name, trials, identity, payload or self.payload)
         return self._job(cell, mhz, lambda: job, HEAP_LOST.name)
@@ -112,11 +120,11 @@ class Bench:
 
             return ReadingProbe(IDLE_CURRENT, read_ma)
 
-        return self.measure(_cell("idle", mhz=mhz), [IDLE_CURRENT.name], probe)
+        return self.measure(_cell("idle", {}, mhz=mhz), [IDLE_CURRENT.name], probe)
 
     def code_size(self) -> Result:
         probe = ReadingProbe(CODE_SIZE, lambda: self._rig.code_bytes)
-        return self.measure(_cell("code_size"), [CODE_SIZE.name], lambda: probe)
+        return self.measure(_cell("code_size", {}), [CODE_SIZE.name], lambda: probe)
 
     def gateway(
         self,
@@ -147,12 +155,34 @@ class Bench:
             raise UsageError(f"rig {self._project.rig_name} has no device to run this test on")
         return rig
 
+    @cached_property
+    def _sdkconfig(self) -> Sdkconfig:
+        return load_sdkconfig(self._project)
+
+    def _identity(self, key: str) -> Identity:
+        identity = load_identity(self._project, key)
+        if obstacle := curve_obstacle(identity.curve, self._sdkconfig):
+            raise UsageError(f"{obstacle}; turn it on, or take {key} out of joulegate.toml's keys")
+        return identity
+
     def _job(self, cell: Cell, mhz: int, job: Callable[[], Job], *more: str) -> Result:
         return self.measure(cell, (*COST_METRICS, *more), lambda: JobProbe(self._rig, mhz, job()))
 
+    def _inputs(self, key: str | None, chain: bool = True, payload: bool = True) -> dict[str, str]:
+        """How the key, and the project's chain and payload if they are used, are not standard."""
+        inputs = {}
+        if key:
+            for part, kind in load_identity(self._project, key).kinds.items():
+                if kind != key_name(key) and (chain or part == "key"):
+                    inputs[part] = kind
+        if payload and self._project.settings.matrix.payload:
+            inputs["payload"] = f"{len(self.payload)} B {_fingerprint(self.payload)}"
+        return inputs
+
     def _exchange(self, mode_name: str, key: str, size: int | None = None) -> Exchange:
-        mode, identity = _choose(MODES, mode_name, "mode"), load_identity(self._project, key)
-        if obstacle := mode.obstacle(identity.curve, load_sdkconfig(self._project)):
+        mode = _choose(MODES, mode_name, "mode")
+        identity = load_identity(self._project, key) if mode.plain else self._identity(key)
+        if obstacle := mode.obstacle(identity.curve, self._sdkconfig):
             raise UsageError(f"there is no {mode_name} request with {key}: {obstacle}")
         if size is None:
             return Exchange(mode, identity, payload := self.payload, len(payload))
@@ -160,7 +190,11 @@ class Bench:
         return Exchange(mode, identity, payload, size)
 
 
-def _cell(workload: str, **params: str | int | None) -> Cell:
+def _fingerprint(payload: bytes) -> str:
+    return digest(payload)[:8]
+
+
+def _cell(workload: str, inputs: dict[str, str], **params: str | int | None) -> Cell:
     if key := params.get("key"):
         params["key"] = key_name(str(key))
     if isinstance(mhz := params.get("mhz"), int):
@@ -169,7 +203,7 @@ def _cell(workload: str, **params: str | int | None) -> Cell:
         except ValueError as error:
             raise UsageError(str(error)) from error
     given = {name: value for name, value in params.items() if value is not None}
-    return Cell(workload=workload, params=given)
+    return Cell(workload=workload, params=given, inputs=inputs)
 
 
 def _choose(table: dict[str, T], name: str, what: str) -> T:

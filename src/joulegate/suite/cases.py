@@ -48,11 +48,12 @@ def protocol_cases(project: Project) -> tuple[list[Case], dict[str, str]]:
     left_out = {}
     for key in wanted.keys:
         curve = load_identity(project, key).curve
-        cases += [{"mode": "https", "key": key, "size": size} for size in wanted.bytes]
         for name, mode in MODES.items():
             case: Case = {"mode": name, "key": key}
             if obstacle := mode.obstacle(curve, sdkconfig):
                 left_out[case_id(case)] = obstacle
-            elif name not in ("plain", "https"):  # the matrix has plain `https`
+            elif name == "https":  # the matrix has it with the usual body
+                cases += [case | {"size": size} for size in wanted.bytes]
+            elif not mode.plain:
                 cases.append(case)
     return [case | {"mhz": mhz} for case in cases for mhz in wanted.mhz], left_out

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Self
 
 from joulegate.config.project import Project
-from joulegate.errors import Fault, RigFault, UsageError
+from joulegate.errors import Fault, RigFault
 from joulegate.gate.cause import explain
 from joulegate.gate.judge import Gate
 from joulegate.records.baseline import load_baseline
 from joulegate.records.cell import Cell
-from joulegate.records.detail import Detail, load_details
+from joulegate.records.detail import Detail, details_if_readable
 from joulegate.records.run import CellResult
 from joulegate.records.setup import Setup
 from joulegate.rigs.base import Rig
@@ -118,12 +118,4 @@ class Session:
 
     @cached_property
     def _baseline_details(self) -> dict[str, Detail]:
-        return baseline_details(self.project)
-
-
-def baseline_details(project: Project) -> dict[str, Detail]:
-    """They only explain a verdict, so a damaged file costs the explanation and nothing else."""
-    try:
-        return load_details(project.baseline_path)
-    except UsageError:
-        return {}
+        return details_if_readable(self.project.baseline_path)

@@ -1,5 +1,8 @@
 """The gate's commands on stored runs."""
 
+import errno
+import itertools
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -183,6 +186,57 @@ def test_missing_data_does_not_compare_green(saved):
     joulegate("compare", a, saved("c", run_of((CELL, {}), verdict=Verdict.RIG_FAULT)), code=12)
     board = saved("d", run_of((CELL, noisy()), setup=BOARD, commit="other"))
     assert "another rig" in joulegate("compare", a, board, code=11)
+
+
+def test_a_cell_or_a_metric_that_is_dropped_does_not_compare_green(saved, tmp_path):
+    save_baseline(tmp_path / "a.json", baseline_of((CELL, noisy()), (OTHER, noisy())))
+    save_baseline(tmp_path / "b.json", baseline_of((CELL, noisy())))
+    assert OTHER.id in joulegate("compare", "a.json", "b.json", code=10)
+    fewer = {name: values for name, values in noisy().items() if name != "cycles"}
+    assert "has no cycles" in joulegate(
+        "compare", "b.json", saved("c", run_of((CELL, fewer))), code=10
+    )
+    part = saved("d", run_of((CELL, noisy())))
+    assert f"Left out, though in the baseline: {OTHER.id}" in joulegate("compare", "a.json", part)
+
+
+def test_other_inputs_neither_compare_nor_pool(saved, stored):
+    own = changed(CELL, inputs={"key": "rsa1024"})
+    a, b = (saved(name, run_of((each, noisy()))) for name, each in (("a", CELL), ("b", own)))
+    assert "key (standard -> rsa1024)" in joulegate("compare", a, b, code=11)
+    assert "different inputs" in joulegate(*UPDATE, "--from", a, b, code=4)
+    for name in (a, b):
+        joulegate(*UPDATE, "--from", name)
+    assert load_baseline(stored).cells[CELL.id].metrics["cycles"].original is None
+    joulegate("compare", stored, b)
+
+
+@pytest.mark.parametrize("command", [(*UPDATE, "--from", "b"), ("compare", "a", "b", "--out", "c")])
+def test_a_disk_that_fills_half_way_replaces_no_file(saved, tmp_path, monkeypatch, command):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    written = itertools.count()
+
+    def room_for_one(_):
+        if next(written):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    joulegate(*UPDATE, "--from", saved("a", run_of((CELL, noisy()))))
+    joulegate("compare", "a", "a", "--out", "c")
+    saved("b", run_of((CELL, noisy())), {"sign": 2})
+    before = files()
+    monkeypatch.setattr("os.fsync", room_for_one)
+    assert "No space left" in joulegate(*command, code=4)
+    assert files() == before
+
+
+def test_a_link_is_written_through_and_a_pipe_is_not_replaced(saved, tmp_path):
+    (tmp_path / "link").symlink_to("table.csv")
+    os.mkfifo(tmp_path / "pipe")
+    joulegate("export", saved("a", run_of((CELL, noisy()))), "--out", "link")
+    assert CELL.id in (tmp_path / "table.csv").read_text()
+    assert "not a regular file" in joulegate("export", "a", "--out", "pipe", code=4)
 
 
 def test_a_board_and_a_virtual_run_of_one_commit_meet(saved, tmp_path):

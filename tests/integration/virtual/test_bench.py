@@ -85,6 +85,35 @@ def test_a_users_der_chain_and_payload_are_served_and_verified(checkout):
             bench.https_request("misnamed")
 
 
+def test_another_kind_of_key_or_another_payload_does_not_compare(checkout):
+    write_test_key(checkout.root / "certs/secp256r1", "secp192r1")
+    write_test_key(checkout.root / "certs/secp224r1", "secp224r1")
+    (checkout.root / "body").write_text("x")
+    checkout.edit("joulegate.toml", "[matrix]", '[matrix]\npayload = "body"')
+    with Session(load_project(start=checkout.root)) as session:
+        bench = Bench(session)
+        for result, named in (
+            (bench.primitive("ecdh", "secp256r1"), "key (standard -> secp192r1)"),
+            (bench.https_request("secp224r1"), "payload (standard -> 1 B"),
+            (bench.workload("seal_reading"), "payload (standard -> 1 B"),
+        ):
+            assert result.verdict == "no-baseline"
+            assert named in result.record.reason
+        assert bench.protocol("plain", size=32).record.cell.inputs == {}
+        assert bench.primitive("ecdh", "secp224r1").record.cell.inputs == {}
+        one, other = (bench.workload("seal_reading", payload=each) for each in (b"a", b"b"))
+        assert one.record.cell.id != other.record.cell.id
+
+
+@pytest.mark.parametrize(
+    "option", ["ECP_DP_SECP192R1_ENABLED", "KEY_EXCHANGE_ECDHE_ECDSA", "SHA512_C"]
+)
+def test_an_option_that_rules_a_key_out_is_named(checkout, option):
+    project = load_project(Options(sdkconfig_set=[f"CONFIG_MBEDTLS_{option}=n"]), checkout.root)
+    with pytest.raises(UsageError, match=f"{option} is off"):
+        Bench(Session(project)).https_request("secp192r1")
+
+
 def test_the_modelled_accelerator_computes_as_python_does(checkout):
     (checkout.root / "arithmetic.c").write_text(ARITHMETIC)
     checkout.edit("joulegate.toml", "workloads = [", 'workloads = ["arithmetic.c", ')

@@ -116,6 +116,24 @@ def test_fails_afterwards(bench):
     assert checkout.pytest("test_dodges.py", "-k", "afterwards").cells("crash") == {"code_size"}
 
 
+def test_tests_that_vanish_are_accounted_for(checkout):
+    suite = checkout.root / "tests/regression"
+    for file in suite.glob("*.py"):
+        file.unlink()
+    (suite / "test_size.py").write_text("def test_code_size(bench): bench.code_size()")
+    skip = "import pytest\npytest.importorskip('nowhere')\n"
+    (suite / "test_unrelated.py").write_text(f"{skip}def test_it(): ...")
+    outcome = checkout.pytest()
+    assert outcome.status == 0, outcome.output
+    assert "idle[80mhz]" in outcome.run.left_out["virtual"]
+    assert "Left out, though in the baseline" in (checkout.root / "results/summary.md").read_text()
+
+    checkout.edit("examples/test_seal_reading.py", "import zlib", skip)
+    outcome = checkout.pytest()
+    assert outcome.cells("inconclusive") == {"examples/test_seal_reading.py"}
+    assert outcome.status == 10
+
+
 def test_recording_is_never_green(checkout):
     assert checkout.pytest(*QUICK, "--record").status == 11
 

@@ -48,6 +48,7 @@ def test_a_first_baseline_is_not_looser():
         (again({k: v for k, v in noisy().items() if k != "cycles"}), "cycles is dropped"),
         (again(noisy() | noisy({"cycles": 1.2e8}, noise=0.1, seed=3)), "limit of cycles"),
         (again(setup=changed(VIRTUAL, identity={"model": "2"})), "another rig"),
+        (baseline_of((changed(CELL, inputs={"key": "rsa1024"}), noisy()), old=OLD), "other inputs"),
         (again(setup=changed(VIRTUAL, unmodelled={"CONFIG_SPIRAM": "y"})), "CONFIG_SPIRAM"),
         (calibration(drift={"cycles": Drift(relative=0.05)}), "raises the limit of cycles"),
         (calibration(layout={"cycles": 0.3}), "from 1% to 30%"),

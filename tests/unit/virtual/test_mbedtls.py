@@ -52,3 +52,16 @@ def test_an_edit_to_the_cached_tree_is_refused(release):
     (fetch(release).root / "library" / "aes.c").write_text("int edited;\n")
     with pytest.raises(UsageError, match="has been edited"):
         fetch(release)
+
+
+@pytest.mark.parametrize("name", ["table.inc", "ports/fast.h", "../../beside.h", "mbedtls/a.def"])
+def test_whatever_a_source_includes_is_part_of_the_tree(release, tmp_path, name):
+    root = tmp_path / "source"
+    (root / "library" / "aes.c").write_text('#include "first.inc"\n')
+    (root / "library" / "first.inc").write_text(f' # include "{name}"\n')
+    included = root / ("include" if name.startswith("mbedtls") else "library") / name
+    included.parent.mkdir(exist_ok=True)
+    included.write_text("1")
+    before = Tree(root).digest
+    included.write_text("2")
+    assert Tree(root).digest != before

@@ -1,15 +1,16 @@
 """Builds the virtual firmware: the core, the port, mbedTLS and the user's workloads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from joulegate.cache import cached, digest, digest_files
+from joulegate.cache import cached, digest, digest_files, included_by
 from joulegate.config.firmware import PACKAGED_FIRMWARE, core_dir
 from joulegate.config.project import Project
 from joulegate.config.sdkconfig import Sdkconfig
 from joulegate.config.symbols import OPTIMISATION
+from joulegate.errors import UsageError
 from joulegate.rigs.mbedtls import Tree
 from joulegate.rigs.virtual import compiler, model, wasm
 from joulegate.rigs.virtual.compiler import Unit
@@ -36,6 +37,7 @@ _LINK_FLAGS = (
 )
 # The port is the same at every optimisation level, and is the C library that builtins would call.
 _PORT_FLAGS = ("-O2", "-fno-builtin")
+_CHANGED = "the firmware's sources changed while they were being built; run again"
 
 
 @dataclass(frozen=True)
@@ -64,19 +66,46 @@ def build(
     project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs = model.COSTS
 ) -> Image:
     sources = list(units(project, sdkconfig, tree, costs))
-    opcode_ticks = model.opcode_ticks(costs)
 
     def make(folder: Path) -> None:
+        check = _watch(project, tree)
+        # The keys were made before the watch began.
+        if list(units(project, sdkconfig, Tree(tree.root), costs)) != sources:
+            raise UsageError(_CHANGED)
         folder.mkdir()
         image = Image(folder)
-        compiler.link(sources, _LINK_FLAGS, image.plain_path)
-        image.counted_path.write_bytes(instrument(image.plain, opcode_ticks))
+        compiler.link(sources, _LINK_FLAGS, image.plain_path, check)
+        image.counted_path.write_bytes(instrument(image.plain, model.opcode_ticks(costs)))
 
     here = Path(__file__).parent
     tools = digest_files(here, here.glob("*.py"))
     return Image(
         cached("images", digest(tools, repr(costs), *(each.key for each in sources)), make)
     )
+
+
+def _watch(project: Project, tree: Tree) -> Callable[[], None]:
+    """A check that no source has been saved since. Its object would be cached as the old text's."""
+    firmware = project.settings.firmware
+    files = [*tree.sources, *tree.headers, *_files_of(core_dir(project)), *_files_of(PORT_DIR)]
+    files += [*firmware.workloads, *included_by(firmware.workloads, firmware.include_dirs)]
+
+    def stamps() -> list[int]:
+        return [file.stat().st_ctime_ns for file in files if file.exists()]
+
+    before = stamps()
+
+    def check() -> None:
+        if stamps() != before:
+            raise UsageError(_CHANGED)
+
+    return check
+
+
+def _files_of(folder: Path) -> set[Path]:
+    """Its C files and all that they include."""
+    files = set(folder.rglob("*.[ch]"))
+    return files | included_by(files, [folder / "include"])
 
 
 def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs) -> Iterator[Unit]:
@@ -101,11 +130,11 @@ def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs
             yield Unit(source, [level], paths, digest(library, content))
 
     paths = [*paths, f"-I{core / 'include'}"]
-    inputs = digest(library, digest_files(core, core.rglob("*.[ch]")))
+    inputs = digest(library, digest_files(core, _files_of(core)))
     for source in sorted(core.glob("src/*.c")):
         yield Unit(source, [level], paths, inputs)
 
-    inputs = digest(inputs, digest_files(PORT_DIR, PORT_DIR.glob("*.[ch]")))
+    inputs = digest(inputs, digest_files(PORT_DIR, _files_of(PORT_DIR)))
     for source in sorted(PORT_DIR.glob("*.c")):
         yield Unit(source, [*_PORT_FLAGS, *port_definitions(costs)], paths, inputs)
 

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -42,10 +42,13 @@ def preprocess(source: Path, arguments: Sequence[str]) -> bytes:
     return _clang("-E", "-P", *arguments, source)
 
 
-def _compile_all(units: Sequence[Unit]) -> list[Path]:
+def _compile_all(units: Sequence[Unit], check: Callable[[], None]) -> list[Path]:
     def compile_one(unit: Unit) -> Path:
-        arguments: list[str | Path] = ["-c", *unit.flags, *unit.paths, unit.source, "-o"]
-        return cached("objects", unit.key, lambda path: _clang(*arguments, path))
+        def make(path: Path) -> None:
+            _clang("-c", *unit.flags, *unit.paths, unit.source, "-o", path)
+            check()
+
+        return cached("objects", unit.key, make)
 
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
@@ -54,8 +57,14 @@ def _compile_all(units: Sequence[Unit]) -> list[Path]:
         pool.shutdown(cancel_futures=True)
 
 
-def link(units: Sequence[Unit], flags: Sequence[str], path: Path) -> None:
-    objects = _compile_all(units)
+def link(
+    units: Sequence[Unit],
+    flags: Sequence[str],
+    path: Path,
+    check: Callable[[], None] = lambda: None,
+) -> None:
+    """`check` is called before a new object is cached, and may raise to keep it out."""
+    objects = _compile_all(units, check)
     try:
         _zig("wasm-ld", *flags, *objects, "-o", path)
     except UsageError as error:

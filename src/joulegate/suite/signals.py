@@ -2,11 +2,13 @@
 
 import signal
 import threading
+from contextlib import ExitStack
 
-import pytest
 
-
-def interrupt_on_sigterm(config: pytest.Config) -> None:
+def interrupt_on_sigterm() -> ExitStack:
+    """From now until what this returns is closed."""
+    undo = ExitStack()
     if threading.current_thread() is threading.main_thread():
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        config.add_cleanup(lambda: signal.signal(signal.SIGTERM, before))  # type: ignore[arg-type]
+        undo.callback(signal.signal, signal.SIGTERM, before)
+    return undo

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from statistics import median
 
 import pytest
 
@@ -42,11 +43,16 @@ def remote(project, board, monkeypatch, **service):
             server.terminate()
 
 
-def least_energy_mj(session):
-    """A busy host only ever makes a request longer."""
+def energy_mj(session):
+    """Of a request that takes its cycles' time. A busy host adds idling to each one."""
     record = Bench(session).protocol("https", key="secp192r1", mhz=80).record
     assert record.verdict == "no-baseline", record.reason
-    return min(record.samples["energy_mj"])
+    total_mj, active_mj, per_s, cycles = (
+        record.samples[name]
+        for name in ("energy_mj", "active_energy_mj", "throughput_rps", "cycles")
+    )
+    idle_mw = (total_mj[0] - active_mj[0]) * per_s[0]
+    return median(active_mj) + idle_mw * median(cycles) / 80e6
 
 
 def test_a_remote_run_an_hour_off_matches_a_local_one_and_locks_the_rig(
@@ -55,7 +61,7 @@ def test_a_remote_run_an_hour_off_matches_a_local_one_and_locks_the_rig(
     """One test, since flashing through RFC 2217 takes seconds."""
     local = project.load(requests=5)
     with Session(local) as near:
-        local_mj = least_energy_mj(near)
+        local_mj = energy_mj(near)
     with (
         remote(project, board, monkeypatch, clock_offset_s=3600),
         Session(project.load(requests=5)) as far,
@@ -65,7 +71,7 @@ def test_a_remote_run_an_hour_off_matches_a_local_one_and_locks_the_rig(
             with pytest.raises(RigFault, match="is in use by"):
                 BoardRig(other)
         rig.meter.close()  # as if the lease had run out: the rig takes another
-        assert least_energy_mj(far) == pytest.approx(local_mj, rel=0.01)
+        assert energy_mj(far) == pytest.approx(local_mj, rel=0.01)
     assert far.setup == near.setup
     assert board.times_flashed == 2
 

@@ -127,8 +127,11 @@ def test_a_server_ends_when_its_run_is_killed(tmp_path, name):
 
 
 def test_frames_and_bytes_are_those_that_the_interface_counts(tmp_path):
+    """With no SACK and one core, a busy host neither reorders segments nor sends one twice."""
     code = (
-        "import subprocess\n"
+        "import os, pathlib, subprocess\n"
+        "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n"
+        "pathlib.Path('/proc/sys/net/ipv4/tcp_sack').write_text('0')\n"
         "subprocess.run('ip link set lo up mtu 1500 gso_max_segs 1'.split(), check=True)\n"
         "def counted(): return [int(n) for n in open('/proc/net/dev').read()"
         ".split('lo:')[1].split()[:2]]\n"

@@ -37,9 +37,13 @@ def host_context(exchange: Exchange) -> ssl.SSLContext:
     return context
 
 
+def openssl_name(curve: str) -> str:
+    return _OPENSSL_CURVES.get(curve, curve)
+
+
 def _offer_only(context: ssl.SSLContext, curve: str) -> None:
     try:
-        context.set_ecdh_curve(_OPENSSL_CURVES.get(curve, curve))
+        context.set_ecdh_curve(openssl_name(curve))
     except (ValueError, ssl.SSLError) as error:
         raise _lacks(curve) from error
 

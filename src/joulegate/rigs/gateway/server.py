@@ -15,6 +15,7 @@ from jinja2 import StrictUndefined, Template
 
 from joulegate.config.keys import certificate_bytes, key_bytes
 from joulegate.device.exchange import Exchange
+from joulegate.device.tls import openssl_name
 from joulegate.errors import Crash, RigFault
 from joulegate.rigs.gateway import programs
 from joulegate.rigs.gateway.target import TIMEOUT_S
@@ -23,7 +24,6 @@ PROGRAMS = {"nginx": "nginx", "apache": "apache2"}
 GZIP_LEVEL = 6
 
 _LOOPBACK = "127.0.0.1"
-_CURVES = {"secp256r1": "prime256v1"}
 _LOG_TAIL_BYTES = 4096
 _LOG_WAIT_S = 2
 _POLL_S = 0.005
@@ -102,7 +102,7 @@ class Server:
         config = Template(template(self._name), undefined=StrictUndefined, trim_blocks=True).render(
             address=self._address,
             suite=self._suite,
-            curve=_CURVES.get(exchange.curve, exchange.curve),
+            curve=openssl_name(exchange.curve),
             gzip_level=GZIP_LEVEL,
             directives=directives,
         )

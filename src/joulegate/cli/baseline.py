@@ -5,9 +5,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from joulegate.cli.shared import record_suite, with_project
 from joulegate.config.gating import FEWEST_REQUESTS
@@ -15,7 +12,7 @@ from joulegate.config.project import Project
 from joulegate.gate.recording import check_run, recording
 from joulegate.gate.update import Change, changes, keeping, stale_cells, updated
 from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, save_baseline
-from joulegate.records.detail import Detail, load_details
+from joulegate.records.detail import Detail, details_if_readable, load_details
 from joulegate.records.run import Run, load_run, run_file
 from joulegate.report import words
 from joulegate.suite.collect import selected_tests
@@ -41,20 +38,14 @@ def with_runs(command: Callable[..., None]) -> Callable[..., None]:
     return with_project(command)
 
 
-def stored_runs(paths: Sequence[str], **unused: object) -> tuple[list[Run], dict[str, Detail]]:
+def stored_runs(paths: Sequence[str], **unused: object) -> list[Run]:
     """The runs of `--from`, which leaves no work for the options in `unused`."""
     if not paths:
         raise click.UsageError("--from needs at least one RUN")
     if given := [name for name, value in unused.items() if value]:
         flag = "-k" if given[0] == "keyword" else f"--{given[0]}"
         raise click.UsageError(f"--from takes runs as they are, so {flag} cannot go with it")
-    files = [run_file(path) for path in map(Path, paths)]
-    runs = [load_run(file) for file in files]
-    details: dict[str, Detail] = {}
-    for file, run in zip(files, runs, strict=True):
-        if len(run.setups) == 1:  # details go by cell id alone
-            details |= load_details(file)
-    return runs, details
+    return [load_run(Path(path)) for path in paths]
 
 
 def measure(
@@ -93,15 +84,20 @@ def update(
     if not reason.strip():
         raise click.BadParameter("it is empty", param_hint="--reason")
     path = project.baseline_path
-    # A file that cannot be read is refused before the long part.
-    load_baseline(path)
-    load_details(path)
+    details: dict[str, Detail] = {}
     if stored:
-        taken, details = stored_runs(extra, keyword=keyword, requests=requests, runs=runs)
+        taken = stored_runs(extra, keyword=keyword, requests=requests, runs=runs)
+        for name, run in zip(extra, taken, strict=True):
+            if len(run.setups) == 1:  # details go by cell id alone
+                details |= details_if_readable(run_file(Path(name)))
     else:
-        count = runs or project.rig.baseline_runs
-        pairs = [measure(project, requests, keyword, extra) for _ in range(count)]
-        taken, details = [run for run, _ in pairs], pairs[-1][1]
+        # A file that cannot be read is refused before the long part.
+        load_baseline(path)
+        load_details(path)
+        taken = []
+        for _ in range(runs or project.rig.baseline_runs):
+            run, details = measure(project, requests, keyword, extra)
+            taken.append(run)
     fresh = recording(taken, project.rig_name, project.rig.stalls)
     if prune and not _whole_suite(project, taken):
         click.echo("joulegate: nothing is pruned, since only some of the tests ran", err=True)
@@ -115,7 +111,7 @@ def update(
         details = kept | details
         save_baseline(path, new, {name: details[name] for name in new.cells if name in details})
 
-    Console().print(_table(changes(old, new)))
+    click.echo(_table(changes(old, new)))
     modelled = ", modelled" if fresh.setup.modelled else ""
     click.echo(f"\n{path}: {len(fresh.cells)} of {len(new.cells)} cells updated{modelled}")
     for note in _notes(project, new):
@@ -127,24 +123,21 @@ def _whole_suite(project: Project, runs: Sequence[Run]) -> bool:
     return ran >= set(selected_tests(project))
 
 
-def _table(found: Sequence[Change]) -> Table:
-    figures = (
-        Column(name, justify="right") for name in ("before", "after", "change", "total drift")
-    )
-    table = Table(Column("cell", overflow="fold"), "metric", *figures, box=None, pad_edge=False)
-    last = None
+def _table(found: Sequence[Change]) -> str:
+    rows, last = [("cell", "metric", "before", "after", "change", "total drift")], None
     for each in found:
-        row = (
-            "" if each.cell == last else words.printable(each.cell.id),
-            words.metric(each.metric).title,
-            words.amount(each.metric, each.before) or "none",
-            words.amount(each.metric, each.after) or "dropped",
-            words.percent(each.change),
-            words.percent(each.total_drift),
+        rows.append(
+            (
+                "" if each.cell.id == last else words.printable(each.cell.id),
+                words.metric(each.metric).title,
+                words.amount(each.metric, each.before) or "none",
+                words.amount(each.metric, each.after) or "dropped",
+                words.percent(each.change),
+                words.percent(each.total_drift),
+            )
         )
-        table.add_row(*map(Text, row))
-        last = each.cell
-    return table
+        last = each.cell.id
+    return words.columns(rows, text_columns=2)
 
 
 def _notes(project: Project, baseline: Baseline) -> list[str]:

@@ -6,8 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.table import Column, Table
 
 from joulegate.cli.baseline import PASS_TO_PYTEST, measure, stored_runs, with_runs
 from joulegate.config.project import Project
@@ -18,6 +16,7 @@ from joulegate.gate.sensitivity import sensitivity
 from joulegate.gate.wording import percent
 from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, save_baseline
 from joulegate.records.run import Run
+from joulegate.report.words import columns
 
 _RUNS = 5
 _PADDING_BYTES = (1060, 4652, 9236, 13852)
@@ -56,9 +55,7 @@ def command(
 
     if stored:
         moved = []
-        repeats, _ = stored_runs(
-            extra, keyword=keyword, requests=requests, runs=runs, padded=padded
-        )
+        repeats = stored_runs(extra, keyword=keyword, requests=requests, runs=runs, padded=padded)
     else:
         # First, since these are the runs that a missing toolchain or a wrong folder stops.
         moved = [recording([run_of(build)], rig, stalls) for build in _builds(project, padded)]
@@ -69,7 +66,7 @@ def command(
         baseline = calibrated(_baseline(project), unchanged, moved, when)
         save_baseline(path, baseline)
 
-    Console().print(_table(project, baseline))
+    click.echo(_table(project, baseline))
     modelled = ", modelled" if baseline.setup.modelled else ""
     click.echo(f"\n{path}: calibrated from {len(repeats)} runs{modelled}")
     if project.rig.assumed_layout and baseline.calibration and not baseline.calibration.layout:
@@ -96,10 +93,8 @@ def _builds(project: Project, folders: Sequence[Path]) -> list[Project]:
     return [replace(project, options=replace(options, sdkconfig_set=each)) for each in settings]
 
 
-def _table(project: Project, baseline: Baseline) -> Table:
-    titles = ("request noise", "run noise", "layout", "catches", "in the worst cell")
-    columns = (Column(title, justify="right") for title in titles)
-    table = Table("metric", *columns, box=None, pad_edge=False)
-    for metric, *fractions in sensitivity(project.rig, baseline):
-        table.add_row(metric.title, *map(percent, fractions))
-    return table
+def _table(project: Project, baseline: Baseline) -> str:
+    header = ["metric", "request noise", "run noise", "layout", "catches", "in the worst cell"]
+    found = sensitivity(project.rig, baseline)
+    rows = [[metric.title, *map(percent, fractions)] for metric, *fractions in found]
+    return columns([header, *rows], text_columns=1)

@@ -56,14 +56,16 @@ class Project:
         return firmware.sdkconfig or [firmware.directory / "sdkconfig.defaults"]
 
 
+def find_root(start: Path) -> Path | None:
+    return next((root for root in (start, *start.parents) if (root / SETTINGS_FILE).exists()), None)
+
+
 def find_project(options: Options | None = None, start: Path | None = None) -> Project | None:
     """The project whose joulegate.toml is in `start` (the working folder) or above it."""
-    start = start or Path.cwd()
-    for root in (start, *start.parents):
-        path = root / SETTINGS_FILE
-        if path.exists():
-            return Project(root, parse_settings(read_text(path), path), options or Options())
-    return None
+    if not (root := find_root(start or Path.cwd())):
+        return None
+    path = root / SETTINGS_FILE
+    return Project(root, parse_settings(read_text(path), path), options or Options())
 
 
 def load_project(options: Options | None = None, start: Path | None = None) -> Project:

@@ -25,7 +25,9 @@ def cost_spread(metric: Metric, value: float, spread: float) -> float:
 
 
 def costs(metric: Metric, values: Sequence[float]) -> list[float]:
-    return [cost(metric, value) for value in values] if metric.higher_is_better else list(values)
+    if not metric.higher_is_better:
+        return list(values)
+    return [1 / (value if value > _TINY else _TINY) for value in values]  # `cost`, without a call
 
 
 def mean_and_deviation(values: Sequence[float]) -> tuple[float, float]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from joulegate.errors import JoulegateError
 from joulegate.verdict import USAGE_EXIT_CODE
 
 if TYPE_CHECKING:
@@ -39,19 +38,20 @@ class Controller:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         """Around all others, so that the rig is let go first and our verdict is printed last."""
+        terminal = self._config.get_terminal_writer()
         try:
             yield
+        except OSError as error:  # a full disk stops pytest's JUnit file too
+            if not self._ledger:
+                raise
+            terminal.line(f"\njoulegate: pytest could not finish: {error}", red=True)
+            session.exitstatus = USAGE_EXIT_CODE
         finally:
-            terminal = self._config.get_terminal_writer()
-            try:
-                if self._ledger:
-                    self._ledger.enter_uncollected(self._uncollected)
-                    session.exitstatus = self._ledger.close(session.exitstatus, terminal)
-                elif session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._is_ours():
-                    terminal.line(self._nothing_selected(), red=True)
-            except JoulegateError as error:
-                terminal.line(f"joulegate: {error}", red=True)
-                session.exitstatus = USAGE_EXIT_CODE
+            if self._ledger:
+                self._ledger.enter_uncollected(self._uncollected)
+                session.exitstatus = self._ledger.close(session.exitstatus, terminal)
+            elif session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._is_ours():
+                terminal.line(self._nothing_selected(), red=True)
 
     def _is_ours(self) -> bool:
         return (self._config.rootpath / "joulegate.toml").exists()

@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
@@ -16,11 +17,11 @@ from joulegate.plugin.settings import project_of, results_dir
 from joulegate.records.baseline import load_baseline
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, details_if_readable
-from joulegate.records.run import BaselineStamp, CellResult, Run
+from joulegate.records.run import RUN_FILE, BaselineStamp, CellResult, Run
 from joulegate.records.setup import Setup
 from joulegate.report.files import write_results
 from joulegate.report.terminal import print_run
-from joulegate.suite.signals import interrupt_on_sigterm
+from joulegate.suite.signals import interrupt_on_sigterm, uninterrupted
 from joulegate.suite.source import describe_source
 from joulegate.verdict import Verdict, worst
 
@@ -34,10 +35,12 @@ class Ledger:
         self._selected: dict[str, Cell] = {}
         self._results: dict[str, list[CellResult]] = {}
         self._failures: dict[str, str] = {}
+        self._faults: dict[str, Verdict] = {}
         self._details: dict[str, Detail] = {}
         self._setups: list[Setup] = []
         self._baseline: BaselineStamp | None = None
         self._usage_error = ""
+        self._folder = results_dir(config)
         # Now, since on a board there is time to commit or to switch branches before the end.
         self._source = describe_source(config.rootpath)
         config.add_cleanup(interrupt_on_sigterm().close)
@@ -51,6 +54,8 @@ class Ledger:
         self._usage_error = self._usage_error or message.usage_error
         if message.failure:
             self._failures.setdefault(node_id, message.failure)
+        if message.fault:
+            self._faults[node_id] = message.fault
         if message.setup:
             self._setups.append(message.setup)
 
@@ -67,6 +72,17 @@ class Ledger:
 
     def close(self, status: int, terminal: TerminalWriter) -> int:
         """Write and show the run, and return the exit code. `status` is pytest's own."""
+        try:
+            with uninterrupted():
+                return self._close(status, terminal)
+        except UsageError as error:
+            terminal.line(f"joulegate: {error}", red=True)
+            with suppress(OSError):
+                if (self._folder / RUN_FILE).stat().st_mtime < self._started_s:
+                    terminal.line(f"joulegate: {self._folder} still holds an earlier run")
+            return error.exit_code
+
+    def _close(self, status: int, terminal: TerminalWriter) -> int:
         if self._usage_error:
             raise UsageError(self._usage_error)
         if not self._selected:
@@ -75,7 +91,7 @@ class Ledger:
             raise UsageError("the firmware's sources changed while the workers built it; run again")
         project = project_of(self._config)
         ended_early = status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        run, folder = self._run(project, ended_early), results_dir(self._config, project)
+        run, folder = self._run(project, ended_early), self._folder
         before = {} if self._config.option.record else details_if_readable(project.baseline_path)
         write_results(folder, run, self._details, before, project.settings.battery)
         if not self._config.option.record:
@@ -106,7 +122,9 @@ class Ledger:
                     cell=planned,
                     rig=rig,
                     test=node_id,
-                    verdict=(not failure and unreached) or Verdict.INCONCLUSIVE,
+                    verdict=self._faults.get(node_id)
+                    or (not failure and unreached)
+                    or Verdict.INCONCLUSIVE,
                     reason=f"not measured: {failure or 'the run or the test ended first'}",
                 )
             ]
@@ -131,8 +149,9 @@ class Ledger:
     def _left_out(self, project: Project, cells: dict[str, CellResult]) -> list[str]:
         """The baseline's cells whose tests are gone, which only a whole run can tell."""
         narrowing = ("file_or_dir", "keyword", "markexpr", "deselect", "ignore", "lf", "stepwise")
-        if not self._baseline or any(self._config.getoption(name, None) for name in narrowing):
+        narrowed = any(self._config.getoption(name, None) for name in narrowing)
+        # A test that did not get as far as measuring may stand under another name than its cell's.
+        if narrowed or not self._baseline or not all(map(self._results.get, self._selected)):
             return []
         baseline = load_baseline(project.baseline_path)
-        whole = baseline and all(result.comparisons for result in cells.values())
-        return [name for name in baseline.cells if name not in cells] if baseline and whole else []
+        return [name for name in baseline.cells if name not in cells] if baseline else []

@@ -5,6 +5,7 @@ from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail
 from joulegate.records.run import BaselineStamp, CellResult
 from joulegate.records.setup import Setup
+from joulegate.verdict import Verdict
 
 
 class Message(Record):
@@ -18,4 +19,6 @@ class Message(Record):
     baseline: BaselineStamp | None = None
     failure: str = ""
     """Why the test was skipped, or failed other than by a verdict."""
+    fault: Verdict | None = None
+    """If that failure was the rig's or the firmware's."""
     usage_error: str = ""

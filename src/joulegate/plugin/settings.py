@@ -6,7 +6,7 @@ import pytest
 
 from joulegate.config.base import parse_percent
 from joulegate.config.options import RIG_OPTIONS, Options
-from joulegate.config.project import Project, load_project
+from joulegate.config.project import Project, find_root, load_project
 from joulegate.errors import UsageError
 
 MOST_REQUESTS = 100_000
@@ -32,6 +32,7 @@ def rigs_own_tests(config: pytest.Config) -> list[str]:
         raise pytest.UsageError(f"joulegate: {error}") from None
 
 
-def results_dir(config: pytest.Config, project: Project) -> Path:
-    chosen = config.option.results_dir
-    return config.invocation_params.dir / chosen if chosen else project.root / "results"
+def results_dir(config: pytest.Config) -> Path:
+    if chosen := config.option.results_dir:
+        return config.invocation_params.dir / str(chosen)
+    return (find_root(config.rootpath) or config.rootpath) / "results"

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -13,8 +12,9 @@ import pytest
 
 from joulegate.config.base import key_aliases
 from joulegate.config.project import Project
-from joulegate.errors import JoulegateError, UsageError
+from joulegate.errors import Fault, JoulegateError, UsageError
 from joulegate.files import write_atomically
+from joulegate.plugin.embedded import accommodate
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
 from joulegate.records.cell import Cell
@@ -105,17 +105,9 @@ class Worker:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unsent_selection = {i.nodeid: planned_cell(i) for i in session.items if measures(i)}
         if len(self._unsent_selection) == len(session.items):
-            self._give_pytest_embedded_a_folder()
+            accommodate(self._config)
         if path := self._config.option.joulegate_plan:
             write_atomically(path, Plan(tests=self._unsent_selection).model_dump_json())
-
-    def _give_pytest_embedded_a_folder(self) -> None:
-        """Its own are fixed names in /tmp, which lock out the second user of a machine."""
-        folder = tempfile.TemporaryDirectory(prefix="joulegate-")
-        self._config.add_cleanup(folder.cleanup)
-        for name in ("root_logdir", "cache_dir"):
-            if not getattr(self._config.option, name, None):
-                setattr(self._config.option, name, folder.name)
 
     def pytest_report_collectionfinish(self) -> list[str]:
         return [f"left out protocol[{case}]: {why}" for case, why in self._left_out.items()]
@@ -181,6 +173,7 @@ class Worker:
             setup=session.setup if session and results else None,
             baseline=session.baseline.stamp if session and session.baseline else None,
             failure="" if by_verdict else f"{type(error).__name__}: {error}",
+            fault=error.verdict if isinstance(error, Fault) else None,
             usage_error=self._usage_error,
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from joulegate.config.battery import Battery
-from joulegate.gate import estimate
+from joulegate.gate.figures import estimate
 from joulegate.records.detail import Detail
 from joulegate.records.metrics import ENERGY, THROUGHPUT
 from joulegate.records.run import CellResult, Comparison, Run

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from joulegate.config.battery import Battery
-from joulegate.gate import estimate
 from joulegate.gate.cause import some
+from joulegate.gate.figures import estimate
 from joulegate.records.cell import Cell, label
 from joulegate.records.metrics import ENERGY, METRICS, THROUGHPUT, Metric
 from joulegate.records.run import CellResult, Comparison, Run
@@ -75,6 +75,13 @@ def percent(change: float | None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def columns(rows: Sequence[Sequence[str]], text_columns: int) -> str:
+    """A plain table, with numbers after the first few columns. Rich takes a millisecond a row."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    form = "  ".join(f"{{:{'<' if n < text_columns else '>'}{w}}}" for n, w in enumerate(widths))
+    return "\n".join(form.format(*row).rstrip() for row in rows)
 
 
 def tally(run: Run) -> str:

@@ -134,6 +134,29 @@ def test_tests_that_vanish_are_accounted_for(checkout):
     assert outcome.status == 10
 
 
+def test_files_that_cannot_be_written_are_named_and_an_earlier_run_is_pointed_out(checkout):
+    (checkout.root / "results/run.json").mkdir(parents=True)
+    process = checkout.start("-k", "code_size", "--junitxml=pytest.ini/junit.xml")
+    output = process.communicate()[0]
+    assert process.returncode == 4
+    assert "pytest could not finish" in output
+    assert "still holds an earlier run" in output
+    assert "Traceback" not in output
+
+
+def test_a_dead_worker_is_not_green_and_a_late_ctrl_c_loses_nothing(checkout):
+    (checkout.root / "test_dies.py").write_text("import os\ndef test_dies(bench): os._exit(0)")
+    with (checkout.root / "conftest.py").open("a") as conftest:
+        conftest.write(
+            "import signal, joulegate.report.files as files\n"
+            "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+            "files.summary = lambda *_: signal.raise_signal(signal.SIGINT) or 'whole'\n"
+        )
+    outcome = checkout.pytest("-n1", "--max-worker-restart=0", "test_dies.py")
+    assert (outcome.status, outcome.cells("inconclusive")) == (10, {"dies"}), outcome.output
+    assert (checkout.root / "results/summary.md").read_text() == "whole"
+
+
 def test_recording_is_never_green(checkout):
     assert checkout.pytest(*QUICK, "--record").status == 11
 

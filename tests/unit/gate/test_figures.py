@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from joulegate.gate import estimate
-from joulegate.gate.figures import pool, summarise
+from joulegate.gate.figures import estimate, pool, summarise
 from joulegate.gate.yardstick import student
 from joulegate.records.metrics import CYCLES, THROUGHPUT
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import ziglang
 
 from joulegate.cache import cached, digest
-from joulegate.errors import UsageError
+from joulegate.errors import RigFault, UsageError
 
 ZIG_DIR = Path(ziglang.__file__).parent
 VERSION = f"zig {version('ziglang')}"
@@ -83,6 +83,9 @@ def _zig(*arguments: str | Path) -> bytes:
     # With CPATH and its like, headers that are in no key would get into the build.
     done = subprocess.run([ZIG_DIR / "zig", *arguments], capture_output=True, env={}, check=False)
     if done.returncode:
-        lines = done.stderr.decode(errors="replace").strip().splitlines()
+        said = done.stderr.decode(errors="replace").strip()
+        if done.returncode < 0 or "No space left on device" in said:
+            raise RigFault(f"the compiler could not finish (status {done.returncode}). {said}")
+        lines = said.splitlines()
         raise UsageError("\n".join(["the firmware does not compile:", *lines[:_ERROR_LINES]]))
     return done.stdout

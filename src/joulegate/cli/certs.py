@@ -25,4 +25,4 @@ def command(keys: tuple[str, ...], out: Path, force: bool) -> None:
     for name in names:
         write_test_key(out / name, name)
         click.echo(out / name)
-    click.echo("A new key costs a little more or less than the old one: update the baselines.")
+    click.echo("A new RSA key costs a few percent more or less: update the baselines.")

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import Encoding
 
+from joulegate.cache import digest
 from joulegate.config.base import key_name
 from joulegate.config.project import Project
 from joulegate.config.settings import TEST_KEYS, OwnKey
@@ -23,6 +24,8 @@ PrivateKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
 CURVE_IDS = {"secp192r1": 19, "secp224r1": 21, "secp256r1": 23, "secp384r1": 24, "secp521r1": 25}
 _RSA_BITS = range(1024, 4096 + 1)
 _FILE_LIMIT_BYTES = 32 * KIB
+_STANDARD_MODULI = ("0058f9cc", "71d1bb72", "64a1e69f")
+"""Hashes of the RSA test keys that Joulegate ships, which `joulegate certs` may replace."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,14 @@ class Identity:
 
     @property
     def kinds(self) -> dict[str, str]:
-        """What its cost depends on. Renewing a key or a certificate leaves this as it is."""
+        """What its cost depends on. A renewed certificate or EC key leaves this as it is."""
+        key = _kind(public := self.key.public_key())
+        # RSA keys of one size differ by a few percent, since division depends on their primes.
+        if isinstance(public, rsa.RSAPublicKey):
+            modulus = digest(str(public.public_numbers().n))[:8]
+            key += "" if modulus in _STANDARD_MODULI else f" {modulus}"
         return {
-            "key": _kind(self.key.public_key()),
+            "key": key,
             "chain": ", ".join(_kind(each.public_key()) for each in self.chain),
             "trust": ", ".join(sorted({_kind(each.public_key()) for each in self.trust})),
         }

@@ -88,12 +88,14 @@ def test_a_users_der_chain_and_payload_are_served_and_verified(checkout):
 def test_another_kind_of_key_or_another_payload_does_not_compare(checkout):
     write_test_key(checkout.root / "certs/secp256r1", "secp192r1")
     write_test_key(checkout.root / "certs/secp224r1", "secp224r1")
+    write_test_key(checkout.root / "certs/rsa1024", "rsa1024")
     (checkout.root / "body").write_text("x")
     checkout.edit("joulegate.toml", "[matrix]", '[matrix]\npayload = "body"')
     with Session(load_project(start=checkout.root)) as session:
         bench = Bench(session)
         for result, named in (
             (bench.primitive("ecdh", "secp256r1"), "key (standard -> secp192r1)"),
+            (bench.primitive("rsa_sign", "rsa1024"), "key (standard -> rsa1024 "),
             (bench.https_request("secp224r1"), "payload (standard -> 1 B"),
             (bench.workload("seal_reading"), "payload (standard -> 1 B"),
         ):

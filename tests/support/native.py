@@ -34,7 +34,7 @@ def build(program, flags, library_flags):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(lambda source: cc(folder, "-c", *library_flags, source), tree.sources))
 
-    library = cached("native", digest(tree.digest, header, *library_flags), make_library)
+    library = cached("host-libraries", digest(tree.digest, header, *library_flags), make_library)
     sources = [*core.glob("src/*.c"), Path(__file__).with_name("native_port.c")]
     cc(library, *flags, f"-I{core / 'include'}", *sources, *library.glob("*.o"), "-o", program)
     return program

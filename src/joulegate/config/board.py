@@ -26,8 +26,8 @@ class BoardSettings(RigTable, BoardGating):
     """A program and its arguments, which turn the board off and on again."""
     attempts: Annotated[int, Field(ge=1, le=10)] = 3
     """How many times to try a cell that ends in a rig fault."""
-    deadline_s: Annotated[float, Field(gt=0, le=3600)] = 30
-    """The longest that the device may take over anything. The paper's slowest took 7.5 s."""
+    deadline_s: Annotated[float, Field(gt=0, le=3600)] = 90
+    """The longest that the device may take. Unoptimised ECC is modelled at up to 38 s."""
 
     @property
     def remote(self) -> bool:

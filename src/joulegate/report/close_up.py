@@ -94,13 +94,14 @@ def _trace(now: Waveform, before: Waveform | None, modelled: bool) -> Chart:
 
 def _steps(title: str, now: Profile, before: Profile, modelled: bool) -> Table:
     least = _LISTED_FROM * sum(now.steps.values())
+    scale, unit = words.scale(CYCLES, sum(now.steps.values()))
     rows = []
     for step in now.steps | before.steps:
         new, old = now.steps.get(step, 0.0), before.steps.get(step, 0.0)
         if max(new, old) >= least:
-            then = [CYCLES.format(old), words.percent(new / old - 1)] if old else ["", ""]
-            rows.append([step, then[0], CYCLES.format(new), then[1]])
-    note = f"Steps under {_LISTED_FROM:.1%} of the whole are left out."
+            then = [f"{old / scale:,.2f}", words.percent(new / old - 1)] if old else ["", ""]
+            rows.append([step, then[0], f"{new / scale:,.2f}", then[1]])
+    note = f"In {unit}. Steps under {_LISTED_FROM:.1%} of the whole are left out."
     return Table(title, ("Step", "Baseline", "Now", "Change"), rows, modelled, note)
 
 

@@ -1,11 +1,9 @@
 """All that a board's image is made from, so that a stale build can be told from a fresh one."""
 
-import os
-import re
 from pathlib import Path
 from typing import Literal
 
-from joulegate.cache import digest, digest_files
+from joulegate.cache import digest, digest_files, included_by
 from joulegate.config.firmware import firmware_dir
 from joulegate.config.project import Project
 from joulegate.files import MIB, read_bytes
@@ -15,7 +13,6 @@ from joulegate.rigs.mbedtls import Tree
 
 MANIFEST_FILE = "joulegate.json"
 PADDING = "CONFIG_JOULEGATE_PADDING_BYTES"
-_INCLUDE = re.compile(rb'#\s*include\s*["<]([^">\n\0]{1,200})[">]')
 _SOURCE_LIMIT_BYTES = 16 * MIB
 
 
@@ -69,18 +66,9 @@ def firmware_files(project: Project) -> list[Path]:
 def workload_files(project: Project) -> list[Path]:
     """With all that they include from beside them or from `include_dirs`, whatever any #if says."""
     settings = project.settings.firmware
-    files = [source.resolve() for source in settings.workloads]
-    for file in files:  # it grows as it is read
-        for name in _INCLUDE.findall(read_bytes(file, _SOURCE_LIMIT_BYTES)):
-            places = (
-                folder / os.fsdecode(name) for folder in (file.parent, *settings.include_dirs)
-            )
-            files += [
-                path
-                for place in places
-                if place.is_file() and (path := place.resolve()) not in files
-            ]
-    return files
+    sources = [source.resolve() for source in settings.workloads]
+    folders = [folder.resolve() for folder in settings.include_dirs]
+    return [*sources, *sorted(included_by(sources, folders) - set(sources))]
 
 
 def _digest_each(files: list[Path]) -> str:

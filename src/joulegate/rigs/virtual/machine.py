@@ -18,9 +18,12 @@ INBOX_BYTES = 4096
 
 
 def _engine() -> wasmtime.Engine:
-    """Keeps its machine code in our cache, and can stop firmware that hangs."""
+    """Keeps its machine code in our cache, and can stop firmware that hangs.
+
+    wasmtime deletes whatever else it finds in its folder.
+    """
     settings = (
-        f"[cache]\ndirectory = {json.dumps(str(cache_dir() / 'native'), ensure_ascii=False)}\n"
+        f"[cache]\ndirectory = {json.dumps(str(cache_dir() / 'wasmtime'), ensure_ascii=False)}\n"
     )
     config = wasmtime.Config()
     config.cache = str(

@@ -103,7 +103,7 @@ def test_a_fifth_of_a_percent_is_caught_and_named(checkout):
     checkout.plant(HTTP, "static int respond(void)", f"planted({rounds_for(checkout, 0.002)});")
     result = checkout.pytest(cell, "--tolerance", "0.1%")[P256]
     assert result.verdict == "regression"
-    assert 0.0012 < result.comparisons[0].change < 0.0028
+    assert 0.001 < result.comparisons[0].change < 0.0035  # stopping early leaves it rough
     assert first_named(result) == "planted"
 
 

@@ -4,8 +4,9 @@ from dataclasses import astuple, dataclass
 
 from joulegate.cache import digest
 
-# Raise this with any change to firmware/virtual/ or to this package that moves a figure. It is part
-# of the rig's identity, so older baselines become `no-baseline` and never a false regression.
+# Raise this in any release that moves a figure through this package, firmware/virtual/ or the core.
+# It is part of the rig's identity, so users' baselines become `no-baseline`, and an upgrade never
+# reads as a regression of theirs.
 REVISION = 1
 
 TICKS_PER_CYCLE = 64

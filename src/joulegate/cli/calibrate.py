@@ -17,6 +17,7 @@ from joulegate.gate.wording import percent
 from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, save_baseline
 from joulegate.records.run import Run
 from joulegate.report.words import columns
+from joulegate.rigs.board.recipe import PADDING
 
 _RUNS = 5
 _PADDING_BYTES = (1060, 4652, 9236, 13852)
@@ -29,7 +30,7 @@ _PADDING_BYTES = (1060, 4652, 9236, 13852)
     "--padded",
     multiple=True,
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    help="A build that differs only in CONFIG_JOULEGATE_PADDING_BYTES; may be repeated. "
+    help=f"A build that differs only in {PADDING}; may be repeated. "
     "On a board, without this and --firmware, four are built.",
 )
 @with_runs
@@ -86,10 +87,7 @@ def _builds(project: Project, folders: Sequence[Path]) -> list[Project]:
     options = project.options
     if folders or options.firmware or not project.rig.assumed_layout:
         return [replace(project, options=replace(options, firmware=each)) for each in folders]
-    settings = (
-        [*options.sdkconfig_set, f"CONFIG_JOULEGATE_PADDING_BYTES={size}"]
-        for size in _PADDING_BYTES
-    )
+    settings = ([*options.sdkconfig_set, f"{PADDING}={size}"] for size in _PADDING_BYTES)
     return [replace(project, options=replace(options, sdkconfig_set=each)) for each in settings]
 
 

@@ -12,7 +12,7 @@ from joulegate.config.board import BoardSettings
 from joulegate.config.keys import load_identity
 from joulegate.config.modes import MODES
 from joulegate.config.options import Options
-from joulegate.config.project import SETTINGS_FILE, Project, load_project
+from joulegate.config.project import Project, find_project
 from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.config.settings import Settings
 from joulegate.device.exchange import Exchange
@@ -39,13 +39,11 @@ def command(
 ) -> None:
     """Check a rig, and say how to mend it. With no joulegate.toml, check a board's parts."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    options, here = Options(rig=rig, firmware=firmware), Path.cwd()
-    if any((folder / SETTINGS_FILE).exists() for folder in (here, *here.parents)):
-        project = load_project(options)
-    else:
+    options = Options(rig=rig, firmware=firmware)
+    if not (project := find_project(options)):
         name, no_firmware = rig or "bench", True
         settings = Settings(default_rig=name, rigs={name: BoardSettings(kind="board")})
-        project = Project(here, settings, options)
+        project = Project(Path.cwd(), settings, options)
     project = _rewired(project, port, bus)
 
     click.echo(f"Rig {project.rig_name} ({project.rig.kind})")

@@ -78,8 +78,11 @@ class Session:
         judgement, detail = self._gate.judge(cell, metrics, samples), probe.detail()
         cause = []
         if self.baseline and judgement.verdict is not Verdict.PASS:
-            before = self.baseline.setup_of(cell), self._baseline_details.get(cell.id)
-            cause = explain(judgement.comparisons, before[0], self.rig.setup, before[1], detail)
+            old_setup, old_detail = (
+                self.baseline.setup_of(cell),
+                self._baseline_details.get(cell.id),
+            )
+            cause = explain(judgement.comparisons, old_setup, self.rig.setup, old_detail, detail)
         record = CellResult(
             cell=cell,
             rig=self.project.rig_name,

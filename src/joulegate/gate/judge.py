@@ -295,6 +295,7 @@ def _comparison(stick: Yardstick, now: Figure, verdict: Verdict, why: str) -> Co
         least = max(least, (stick.level + excess) / 10 - stick.level)
     one, other = stick.change(least), stick.change(excess + reach)
     interval = None if one is None or other is None else (min(one, other), max(one, other))
+    original = stick.base.original
     comparison = Comparison(
         metric=stick.metric.name,
         verdict=verdict,
@@ -303,6 +304,7 @@ def _comparison(stick: Yardstick, now: Figure, verdict: Verdict, why: str) -> Co
         change=change(stick.base.value, now.value),
         interval=interval,
         tolerance=stick.size(stick.limit),
+        total_drift=None if original is None else change(original, now.value),
     )
     if not why:
         return comparison

@@ -3,14 +3,16 @@
 import json
 import re
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, Final, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_text
 
-FORMAT = 1
+FORMAT: Final = 2
+Format = Annotated[Literal[1, 2], AfterValidator(lambda _: FORMAT)]
+"""Each format so far only adds to the one before, so an older file is read as it is."""
 RECORD_LIMIT_BYTES = 128 * MIB
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from filelock import BaseFileLock, FileLock
 from pydantic import (
@@ -16,7 +16,7 @@ from pydantic import (
 
 from joulegate.files import write_together
 from joulegate.paths import cache_dir
-from joulegate.records.base import Record, load
+from joulegate.records.base import FORMAT, Format, Record, load
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, details_file
 from joulegate.records.metrics import METRICS
@@ -48,6 +48,8 @@ class Figure(Record):
     runs: PositiveInt = 1
     original: float | None = None
     """The value in the first baseline, once an update has replaced it."""
+    stalls_s: list[float] | None = None
+    """How late each stalled request was, where `value` is of the best tenth and leaves them out."""
 
 
 class Entry(Record):
@@ -87,7 +89,7 @@ class Calibration(Record):
 
 
 class Baseline(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     setup: Setup
     updates: dict[str, Update]
     """By serial number, oldest first. Only those that some cell still comes from."""

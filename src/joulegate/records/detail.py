@@ -7,11 +7,10 @@ import gzip
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
 
 from joulegate.errors import UsageError
 from joulegate.files import read_bytes, write_together
-from joulegate.records.base import RECORD_LIMIT_BYTES, Record, parse
+from joulegate.records.base import FORMAT, RECORD_LIMIT_BYTES, Format, Record, parse
 
 
 class Profile(Record):
@@ -34,15 +33,26 @@ class Waveform(Record):
     """When each handshake step began, in seconds."""
 
 
+class Breakdown(Record):
+    """Where the bytes of one metric are."""
+
+    symbols: dict[str, float] = {}
+    """By function or variable. Empty on a rig that cannot tell."""
+    steps: dict[str, float] = {}
+    """The peak during each handshake step, in order."""
+
+
 class Detail(Record):
     steady: Profile = Profile()
     first: Profile | None = None
     """The first request after a key is loaded."""
     waveform: Waveform | None = None
+    memory: dict[str, Breakdown] = {}
+    """By metric."""
 
 
 class Details(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     cells: dict[str, Detail] = {}
     """By cell id."""
 

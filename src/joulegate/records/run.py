@@ -1,12 +1,11 @@
 """The run record, `run.json`: all that the reports are drawn from."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import AwareDatetime
 
 from joulegate.files import write_atomically
-from joulegate.records.base import Record, load
+from joulegate.records.base import FORMAT, Format, Record, load
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import Samples
 from joulegate.records.setup import Setup, Source
@@ -25,6 +24,8 @@ class Comparison(Record):
     change: float | None = None
     interval: tuple[float, float] | None = None
     tolerance: float | None = None
+    total_drift: float | None = None
+    """The change since the cell's first baseline, if an update has replaced that one."""
     message: str = ""
     """Why it is not a pass: both values and the limit, in a sentence."""
 
@@ -39,6 +40,8 @@ class CellResult(Record):
     cause: list[str] = []
     """What differs from the baseline and where the change lies, a sentence each."""
     samples: Samples = {}
+    supply_volts: float | None = None
+    """Where the meter is. Energy over this is the charge that the device took."""
     log: str = ""
     """The end of the device's output, after a fault."""
     test: str = ""
@@ -56,7 +59,7 @@ class BaselineStamp(Record):
 
 
 class Run(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     started: AwareDatetime
     elapsed_s: float
     source: Source

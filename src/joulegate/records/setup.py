@@ -23,6 +23,8 @@ class Setup(Record):
     """What must be equal for two results to compare: kind, board, meter, model, compiler."""
     image: str
     """A hash of the firmware."""
+    recipe: str = ""
+    """A hash of what it was built from, on a rig that may lack the compiler to build it again."""
     versions: dict[str, str] = {}
     """ESP-IDF, mbedTLS, compiler, client. They may differ from a baseline's: that is the point."""
     options: dict[str, str] = {}

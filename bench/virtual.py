@@ -51,9 +51,9 @@ def against_callgrind(folder: Path) -> None:
     print("One request, software MPI on both sides   counted   Callgrind   ratio")
     with (
         closing(VirtualRig(native.PROJECT)) as rig,
-        native.running("valgrind", "--quiet", "--tool=callgrind", program) as link,
+        native.running("valgrind", "--quiet", "--tool=callgrind", program) as theirs,
     ):
-        ours, theirs = rig.boot(240), Device(link, 240)
+        ours = rig.boot(240)
         for key in KEYS:
             counted_ms, callgrind_ms = handshake_ms(ours, key, 30), handshake_ms(theirs, key, 7)
             ratio = callgrind_ms / counted_ms

@@ -8,7 +8,7 @@ else()
 endif()
 
 idf_component_register(
-    SRCS heap.c main.c sockets.c ${platform_sources}
+    SRCS heap.c main.c sockets.c stack.c ${platform_sources}
     PRIV_INCLUDE_DIRS .
     PRIV_REQUIRES esp_app_format joulegate ${platform_components}
     WHOLE_ARCHIVE)

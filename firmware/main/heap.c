@@ -39,9 +39,9 @@ jg_heap jg_port_heap(void)
 
 /* All below is in IRAM, as the allocator is: some of its callers run with the flash cache off. */
 
-FORCE_INLINE_ATTR bool counts(uintptr_t address)
+FORCE_INLINE_ATTR bool counting(void)
 {
-    return address && counted_task && counted_task == xTaskGetCurrentTaskHandle();
+    return counted_task && counted_task == xTaskGetCurrentTaskHandle();
 }
 
 FORCE_INLINE_ATTR size_t home(uintptr_t address)
@@ -63,7 +63,10 @@ FORCE_INLINE_ATTR size_t find(uintptr_t address)
 static IRAM_ATTR void *remember(void *memory, size_t size)
 {
     uintptr_t address = (uintptr_t)memory;
-    if (counts(address)) {
+    if (!address && size && counting()) { /* or asking for too much would look like a saving */
+        esp_system_abort("out of memory");
+    }
+    if (address && counting()) {
         block *entry = &table[find(address)];
         if (!entry->address && ++block_count > BLOCKS_MAX) {
             esp_system_abort("more than 2,000 heap blocks are held at once");
@@ -79,7 +82,7 @@ static IRAM_ATTR void *remember(void *memory, size_t size)
 
 static IRAM_ATTR void forget(uintptr_t address)
 {
-    if (!counts(address)) {
+    if (!address || !counting()) {
         return;
     }
     size_t gap = find(address);

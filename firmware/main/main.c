@@ -11,7 +11,6 @@
 #include "freertos/task.h"
 #include "port.h"
 
-#define STACK_BYTES (16 * 1024) /* TLS needs about 10 KiB; the rest is for users' workloads */
 #define PRIORITY 5
 #define LAST_CORE (CONFIG_FREERTOS_NUMBER_OF_CORES - 1) /* the network stack has core 0 */
 
@@ -104,8 +103,8 @@ static void run(void *unused)
 void app_main(void)
 {
     serial = serial_open(); /* from this task, so that its interrupt lands on core 0 */
-    if (serial < 0 || xTaskCreatePinnedToCore(run, "joulegate", STACK_BYTES, NULL, PRIORITY, NULL,
-                                              LAST_CORE) != pdPASS) {
+    if (serial < 0 || xTaskCreatePinnedToCore(run, "joulegate", JG_STACK_BYTES, NULL, PRIORITY,
+                                              NULL, LAST_CORE) != pdPASS) {
         abort();
     }
 }

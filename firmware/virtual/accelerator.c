@@ -17,16 +17,15 @@
 #define WORDS(bits) (((bits) + 31) / 32)
 #define PADDED(words) (((words) + BLOCK_WORDS - 1) / BLOCK_WORDS * BLOCK_WORDS)
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define INLINE static inline __attribute__((always_inline))
 
 /* The engine's time goes by the length that it is set to, which is that of the result. */
-INLINE void charge(uint64_t words_moved, uint64_t runs, uint64_t length)
+JG_INLINE void charge(uint64_t words_moved, uint64_t runs, uint64_t length)
 {
     jg_ticks += JG_COST_ENGINE_WORD * words_moved + JG_COST_ENGINE_STEP * runs * length * length;
 }
 
 /* sum[0..size) += x * factor. Returns the carry. */
-INLINE uint32_t add_product(uint32_t *sum, const uint32_t *x, size_t size, uint32_t factor)
+JG_INLINE uint32_t add_product(uint32_t *sum, const uint32_t *x, size_t size, uint32_t factor)
 {
     uint64_t carry = 0;
 #pragma clang loop unroll_count(8) /* most of the host's time on an RSA cell is spent here */
@@ -41,8 +40,8 @@ INLINE uint32_t add_product(uint32_t *sum, const uint32_t *x, size_t size, uint3
 static uint32_t product[2 * ENGINE_WORDS + 1];
 
 /* Leaves x * y in `product`, padded with zeros to `size` words. */
-INLINE void multiply(const uint32_t *x, size_t x_words, const uint32_t *y, size_t y_words,
-                     size_t size)
+JG_INLINE void multiply(const uint32_t *x, size_t x_words, const uint32_t *y, size_t y_words,
+                        size_t size)
 {
     for (size_t i = 0; i < size; i++) {
         product[i] = 0;
@@ -52,7 +51,7 @@ INLINE void multiply(const uint32_t *x, size_t x_words, const uint32_t *y, size_
     }
 }
 
-INLINE size_t used_words(const mbedtls_mpi *x)
+JG_INLINE size_t used_words(const mbedtls_mpi *x)
 {
     size_t words = x->n;
     while (words && !x->p[words - 1]) {
@@ -61,7 +60,7 @@ INLINE size_t used_words(const mbedtls_mpi *x)
     return words;
 }
 
-INLINE void read_result(mbedtls_mpi *z, const uint32_t *result, size_t words)
+JG_INLINE void read_result(mbedtls_mpi *z, const uint32_t *result, size_t words)
 {
     for (size_t i = 0; i < z->n; i++) {
         z->p[i] = i < words ? result[i] : 0;

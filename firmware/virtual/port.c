@@ -24,8 +24,9 @@ volatile uint64_t jg_waited_cycles;
 char jg_identity[512]; /* name, NUL, value, NUL, and so on up to an empty name */
 uint8_t jg_inbox[4096];
 
-JG_EXPORT(start) void jg_model_start(void)
+JG_EXPORT(start) void jg_model_start(size_t free_ram_bytes)
 {
+    jg_heap_limit = free_ram_bytes - JG_STACK_BYTES;
     __wasm_call_ctors();
     jg_start();
 }

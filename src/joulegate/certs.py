@@ -25,7 +25,7 @@ def write_test_key(folder: Path, name: str) -> None:
     authority_id = x509.SubjectKeyIdentifier.from_public_key(authority_key.public_key())
     signs_certificates = x509.KeyUsage(False, False, False, False, False, True, False, False, False)
     ca = (
-        _draft(authority, authority, authority_key)
+        draft(authority, authority, authority_key)
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(signs_certificates, critical=True)
         .add_extension(authority_id, critical=False)
@@ -33,15 +33,15 @@ def write_test_key(folder: Path, name: str) -> None:
     uses = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
     issuer_id = x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(authority_id)
     leaf = (
-        _draft(HOSTNAME, authority, key)
+        draft(HOSTNAME, authority, key)
         .add_extension(x509.SubjectAlternativeName([x509.DNSName(HOSTNAME)]), critical=False)
         .add_extension(x509.ExtendedKeyUsage(uses), critical=False)
         .add_extension(issuer_id, critical=False)
     )
     files = files_in(folder)
     write_atomically(files.key, _WARNING + key_bytes(key, Encoding.PEM))
-    for path, draft in ((files.chain[0], leaf), (folder / "ca.pem", ca)):
-        signed = draft.sign(authority_key, hashes.SHA256())
+    for path, unsigned in ((files.chain[0], leaf), (folder / "ca.pem", ca)):
+        signed = unsigned.sign(authority_key, hashes.SHA256())
         write_atomically(path, _WARNING + signed.public_bytes(Encoding.PEM))
 
 
@@ -51,7 +51,7 @@ def _generate(name: str) -> PrivateKey:
     return ec.generate_private_key(getattr(ec, name.upper())())
 
 
-def _draft(subject: str, issuer: str, key: PrivateKey) -> x509.CertificateBuilder:
+def draft(subject: str, issuer: str, key: PrivateKey) -> x509.CertificateBuilder:
     def named(common_name: str) -> x509.Name:
         organisation = x509.NameAttribute(NameOID.ORGANIZATION_NAME, "Joulegate TEST ONLY")
         return x509.Name([organisation, x509.NameAttribute(NameOID.COMMON_NAME, common_name)])

@@ -12,6 +12,7 @@ from joulegate.config.firmware import core_dir
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
 from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.device.device import Device
 from joulegate.rigs.mbedtls import project_tree
 from joulegate.rigs.virtual.macros import config_header
 from joulegate.rigs.virtual.terminal import Terminal
@@ -42,13 +43,12 @@ def build(program, flags, library_flags):
 
 @contextmanager
 def running(*command):
-    """A link to the program. It must exit cleanly at the end of its input."""
+    """The program as a device. It must exit cleanly at the end of its input."""
     with Terminal(deadline_s=60) as terminal, tempfile.TemporaryDirectory() as folder:
         ends = {"stdin": terminal.device_fd, "stdout": terminal.device_fd}
         process = subprocess.Popen(command, cwd=folder, **ends)
         try:
-            assert terminal.link.await_boot()
-            yield terminal.link
+            yield Device(terminal.link, terminal.link.await_boot(), 240)
             terminal.close()
             assert process.wait(60) == 0
         finally:

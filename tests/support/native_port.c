@@ -95,6 +95,11 @@ jg_heap jg_port_heap(void)
     return (jg_heap){used_bytes, used_bytes};
 }
 
+size_t jg_port_stack(void)
+{
+    return 0;
+}
+
 int main(void)
 {
     jg_start();

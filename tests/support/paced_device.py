@@ -4,12 +4,15 @@ import select
 import threading
 import time
 
+import pytest
+
 from joulegate.meter.load import Load
 from joulegate.rigs.virtual.device import VirtualDevice
 
 NO_ACCESS_POINT = -201
 _FAILED = -1
 _SOCKET_TIMEOUT_S = 2.5
+_DEADLINE_S = 60
 
 
 class PacedLoad(Load):
@@ -40,7 +43,7 @@ class PacedDevice(VirtualDevice):
     def __init__(self, image, serial_fd, identity, board):
         self._board = board
         self._paced = PacedLoad(board.bus)
-        super().__init__(image, serial_fd, self._paced, identity)
+        super().__init__(image, serial_fd, self._paced, identity, _DEADLINE_S, pytest.fail)
 
     def power_off(self):
         self._paced.cut.set()

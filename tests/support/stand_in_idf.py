@@ -10,11 +10,26 @@ import os
 import random
 import re
 import struct
+import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
-CODE_BYTES = 1234
+CODE_BYTES, RAM_BYTES = 1234, 120
+# One function under two names, a constant, and variables with and without a name.
+_IMAGE = """
+.section .flash.text, "ax"
+handshake: alias: .space 1200
+.size handshake, 1200; .size alias, 1200
+.section .flash.rodata, "aw"
+table: .space 30; .size table, 30
+.section .dram0.data, "aw"
+counter: .space 4; .size counter, 4
+.space 16
+.section .dram0.bss, "aw", %nobits
+buffer: .space 100; .size buffer, 100
+"""
 _OF_OTHER_COMPONENTS = ("BT_", "EXAMPLE_", "MQTT_")
 _UNMET = {"MBEDTLS_HARDWARE_ECC": "SOC_ECC_SUPPORTED"}
 
@@ -30,18 +45,21 @@ def install(folder, mbedtls, version="v5.5.4"):
 
 
 def make_elf(content):
-    """One function under two names, a variable that flash does not hold, and the content."""
-    symbols = b"".join(
-        struct.pack("<4xII2xH", *symbol)
-        for symbol in [
-            (0x400D0020, CODE_BYTES, 0),
-            (0x400D0020, CODE_BYTES, 0),
-            (0x3FFB0000, 99, 1),
-        ]
-    )
-    text, bss, table = (1, 6, 0, 0), (8, 3, 0, 0), (2, 0, 52 + 3 * 40, len(symbols))
-    sections = b"".join(struct.pack("<4xII4xII16x", *each) for each in (text, bss, table))
-    return struct.pack("<32sI12xH2x", b"\x7fELF\1\1", 52, 3) + sections + symbols + content
+    """A real assembler's output, and then the content."""
+    assembler = [
+        sys.executable,
+        "-m",
+        "ziglang",
+        "clang",
+        "--target=riscv32",
+        "-c",
+        "-xassembler",
+        "-",
+        "-o",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*assembler, f"{folder}/elf"], input=_IMAGE, text=True, check=True)
+        return Path(folder, "elf").read_bytes() + content
 
 
 def resolve(defaults):

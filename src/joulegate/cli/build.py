@@ -28,5 +28,5 @@ def command(project: Project, out: Path) -> None:
     image = build(project, out)
     click.echo(
         f"{out}: image {image.elf_sha256[:16]}, ESP-IDF {image.esp_idf}, "
-        f"{image.code_bytes:,} bytes of code and data"
+        f"{sum(image.sizes.flash.values()):,} bytes of code and data"
     )

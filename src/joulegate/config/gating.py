@@ -68,7 +68,9 @@ class Gating(Table):
     """The share of whole runs of unchanged firmware that may fail."""
     min_requests: Requests = 3
     max_requests: Requests = 400
-    baseline_requests: Requests = 30
+    long_run_requests: Requests = 60
+    """The fewest in a cell that looks for rare costs. It meets a 1-in-20 cost 95 times in 100."""
+    baseline_requests: Requests = 60
     baseline_runs: Annotated[int, Field(ge=1)] = 1
     limits: list[Limit] = []
 
@@ -80,6 +82,8 @@ class Gating(Table):
     """The same, for what the current meter reads."""
     assumed_layout: ClassVar[float] = 0.0
     """How far code placement alone may move a result, until padded builds have shown it."""
+    interrupt_bytes: ClassVar[int] = 0
+    """What an interrupt may add to the peak of the stack."""
 
     @model_validator(mode="after")
     def _requests_in_order(self) -> Self:
@@ -115,6 +119,7 @@ class BoardGating(Gating):
     assumed_drift = 0.005
     assumed_meter_drift = 0.02
     assumed_layout = 0.2
+    interrupt_bytes = 256  # ESP-IDF's XT_STK_FRMSZ is 192
 
 
 class GatewayGating(Gating):

@@ -1,8 +1,11 @@
 """A key with its certificates: one of the test keys, or a user's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -18,6 +21,7 @@ from joulegate.errors import UsageError, suggestion
 from joulegate.files import KIB, read_bytes
 from joulegate.paths import ASSETS
 
+E = TypeVar("E", bound=x509.ExtensionType)
 PrivateKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
 
 # The curves that the rigs can use, by their numbers in TLS.
@@ -70,8 +74,17 @@ def key_bytes(key: PrivateKey, encoding: Encoding) -> bytes:
     return key.private_bytes(encoding, form, serialization.NoEncryption())
 
 
-def certificate_bytes(certificates: tuple[x509.Certificate, ...], encoding: Encoding) -> bytes:
+def certificate_bytes(certificates: Sequence[x509.Certificate], encoding: Encoding) -> bytes:
     return b"".join(certificate.public_bytes(encoding) for certificate in certificates)
+
+
+def name_of(name: x509.Name) -> str:
+    return repr(name.rfc4514_string())
+
+
+def extension_of(certificate: x509.Certificate, kind: type[E]) -> E | None:
+    found = (each.value for each in certificate.extensions if isinstance(each.value, kind))
+    return next(found, None)
 
 
 def files_in(folder: Path) -> OwnKey:
@@ -94,7 +107,18 @@ def read_identity(files: OwnKey) -> Identity:
     key = _read_key(files.key)
     chain = tuple(each for path in files.chain for each in _read_certificates(path))
     if chain[0].public_key() != key.public_key():
-        raise UsageError(f"{files.chain[0]}: its first certificate is not that of {files.key}")
+        later = any(each.public_key() == key.public_key() for each in chain)
+        hint = "; the chain is in the wrong order, so put the device's own first" if later else ""
+        raise UsageError(
+            f"{files.chain[0]}: its first certificate is not that of {files.key}{hint}"
+        )
+    for certificate, following in pairwise(chain):
+        if certificate.issuer != following.subject:
+            raise UsageError(
+                f"{', '.join(map(str, files.chain))}: the chain is in the wrong order. "
+                f"{name_of(certificate.subject)} must be followed by its issuer, "
+                f"{name_of(certificate.issuer)}, and not by {name_of(following.subject)}"
+            )
     trust = _read_certificates(files.trust) if files.trust else chain[-1:]
     return Identity(key, chain, trust, files.hostname or _hostname(chain[0], files.chain[0]))
 
@@ -130,8 +154,7 @@ def _read_certificates(path: Path) -> tuple[x509.Certificate, ...]:
 
 
 def _hostname(certificate: x509.Certificate, path: Path) -> str:
-    for extension in certificate.extensions:
-        if isinstance(extension.value, x509.SubjectAlternativeName):
-            for name in extension.value.get_values_for_type(x509.DNSName):
-                return name.replace("*", "device")
+    names = extension_of(certificate, x509.SubjectAlternativeName)
+    for name in names.get_values_for_type(x509.DNSName) if names else ():
+        return name.replace("*", "device")
     raise UsageError(f"{path}: the certificate has no DNS name; set `hostname` in joulegate.toml")

@@ -25,6 +25,15 @@ class Mode:
     needs: tuple[str, ...] = ()
     """The `CONFIG_MBEDTLS_` options that must be on."""
 
+    @property
+    def device_verifies(self) -> bool:
+        """Whether the device checks its peer's certificate."""
+        return self.mutual or self.device_is_client
+
+    @property
+    def device_has_key(self) -> bool:
+        return not (self.plain or self.device_is_client)
+
     def obstacle(self, curve: str | None, sdkconfig: Sdkconfig) -> str | None:
         """Why there can be no such request with a key on this curve (None for RSA)."""
         if self.tls13 and curve in _RETIRED_CURVES:

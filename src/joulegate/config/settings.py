@@ -105,7 +105,7 @@ class OwnKey(Table):
 class VirtualSettings(RigTable, Gating):
     kind: Literal["virtual"]
     deadline_s: PositiveFloat = 10
-    """Real seconds after which the firmware counts as hung. It runs far faster than the chip."""
+    """Seconds of the host's CPU after which firmware counts as hung. It outruns the chip."""
 
     parallel = True
 

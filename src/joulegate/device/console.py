@@ -14,8 +14,14 @@ from typing import Any
 import serial
 from pytest_embedded.log import PexpectProcess
 
+from joulegate.errors import RigFault
+
 _LOG_CHUNKS = 2000
 _LOG_BYTES = 16 * 1024
+
+
+def unplugged(error: OSError) -> RigFault:
+    return RigFault(f"the serial port went away ({error}); check the USB cable")
 
 
 class Console:
@@ -25,8 +31,8 @@ class Console:
         output, self._input = os.pipe()
         self.pexpect_proc = PexpectProcess(output)
         self.pexpect_proc.delayafterread = None
-        self.lost: OSError | None = None
-        """Why the port can no longer be read."""
+        self.lost: RigFault | None = None
+        """Why the device can no longer be heard."""
         self._log: deque[bytes] = deque(maxlen=_LOG_CHUNKS)
 
     @property
@@ -52,10 +58,15 @@ class Console:
                 try:
                     data = port.read(port.in_waiting or 1)  # type: ignore[attr-defined]
                 except OSError as error:
-                    self.lost, data = error, b"\n"  # the line end wakes whoever waits
-                if data:
-                    self._log.append(data)
-                    os.write(self._input, data)
+                    self.lose(unplugged(error))
+                else:
+                    if data:
+                        self._log.append(data)
+                        os.write(self._input, data)
+
+    def lose(self, fault: RigFault) -> None:
+        self.lost = fault
+        os.write(self._input, b"\n")  # which wakes whoever waits
 
     def close(self, dut_serial: Any = None) -> None:
         """The pipe's far end goes first, since the port's reader may be blocked on it."""

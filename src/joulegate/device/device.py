@@ -1,7 +1,7 @@
 """The firmware's commands, as methods."""
 
 import socket
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from cryptography.hazmat.primitives.serialization import Encoding
@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from joulegate.config.keys import certificate_bytes
 from joulegate.device.exchange import Exchange
 from joulegate.device.line import Line
-from joulegate.device.link import NETWORK, UNSUPPORTED, Link, Refusal, describe
+from joulegate.device.link import NETWORK, UNSUPPORTED, Disconnected, Link, Refusal, describe
 from joulegate.errors import Crash, RigFault, UsageError
 
 _PIECE_BYTES = 512
@@ -30,15 +30,19 @@ class Step:
     began_cycles: int
     """After the connection opened, waiting included."""
     cycles: int
+    peak_heap_bytes: int = 0
+    peak_stack_bytes: int = 0
+    """Both are 0 in a connection other than the first after `configure`."""
 
 
 @dataclass(frozen=True)
 class Account:
-    """What the device says that a connection, or a run of a workload, cost it."""
+    """What the device says that a connection, a run of a workload or a command cost it."""
 
     cycles: int
     peak_heap_bytes: int
     heap_lost_bytes: int
+    peak_stack_bytes: int
     sent_bytes: int = 0
     received_bytes: int = 0
     steps: tuple[Step, ...] = ()
@@ -48,9 +52,13 @@ class Account:
 class Device:
     """A device that has just booted: this sets its clock, and then has it join the network."""
 
-    def __init__(self, link: Link, mhz: int, ssid: bytes = b"", password: bytes = b"") -> None:
+    def __init__(
+        self, link: Link, ready: Line, mhz: int, ssid: bytes = b"", password: bytes = b""
+    ) -> None:
         self.link = link
         self.mhz = mhz
+        self.start = _account(ready)
+        """What it cost to set up the random numbers and the library, at boot."""
         measured_mhz = link.ask("clock", mhz=mhz).number("mhz")
         if abs(measured_mhz - mhz) > _CLOCK_TOLERANCE * mhz:
             raise Crash(f"the device runs at {measured_mhz} MHz when set to {mhz}")
@@ -71,35 +79,58 @@ class Device:
     def store(self, exchange: Exchange) -> None:
         identity = exchange.identity
         self.put(Slot.PAYLOAD, exchange.payload)
-        self.put(Slot.KEY, identity.key_der)
-        self.put(Slot.CHAIN, certificate_bytes(identity.chain, Encoding.DER))
-        if exchange.device_fields().get("verify"):
+        if exchange.mode.device_has_key:
+            self.put(Slot.KEY, identity.key_der)
+            self.put(Slot.CHAIN, certificate_bytes(identity.chain, Encoding.DER))
+        if exchange.mode.device_verifies:
             self.put(Slot.TRUST, certificate_bytes(identity.trust, Encoding.DER))
 
-    def load_key(self) -> None:
+    def load_key(self) -> Account:
         """Parse the stored key afresh. Connections must then be configured again."""
-        self.link.ask("key")
+        return _account(self.link.ask("key"))
 
-    def configure(self, exchange: Exchange) -> None:
-        self.link.ask("configure", **exchange.device_fields())
-
-    def served(self) -> Account:
-        """The account of the connection that a client has just finished."""
-        line = self.link.expect("served", "a request")
-        if line.number("code"):
-            # It may be a scanner's. Then ours is still to come, and shows up as a second client.
-            self.link.ask("hello")
-        return _connection_account(line)
+    def configure(self, exchange: Exchange) -> Account:
+        return _account(self.link.ask("configure", **exchange.device_fields()))
 
     def begin_fetch(self, server: tuple[str, int]) -> None:
         self.link.send("fetch", address=server[0], port=server[1])
 
-    def fetched(self) -> Account:
-        return _connection_account(self.link.expect("ok", "`fetch`"))
+    def finished(self, as_client: bool) -> Account:
+        """The account of the connection that has just ended."""
+        line = self._connection_line(as_client)
+        if (code := line.number("code")) and not as_client:
+            # It may be a scanner's. Then ours is still to come, and shows up as a second client.
+            self.link.ask("hello")
+        if code:
+            raise Crash(f"the device ended the connection with {describe(code)}")
+        return replace(
+            _account(line), sent_bytes=line.number("sent"), received_bytes=line.number("received")
+        )
+
+    def refused_peer(self, as_client: bool) -> bool:
+        """Whether the device broke off the connection that has just ended."""
+        return self._connection_line(as_client).number("code") != 0
+
+    def _connection_line(self, as_client: bool) -> Line:
+        line = self.link.expect(*(("ok", "`fetch`") if as_client else ("served", "a request")))
+        if line.number("code") == NETWORK:
+            raise self.link.blame(Disconnected("the device lost the connection"))
+        return line
 
     def run(self, workload: str, times: int) -> Account:
+        line = self._run(workload, times)
+        if code := line.number("code"):
+            raise Crash(f"workload {workload} returned {code} ({code:#06x})")
+        return replace(_account(line), steps=(), output=bytes.fromhex(line.get("output")))
+
+    def refuses_input(self, workload: str) -> bool:
+        """Whether a workload fails in mbedTLS, or gives a zero byte for "no"."""
+        line = self._run(workload, 1)
+        return line.number("code") < 0 or line.get("output") == "00"
+
+    def _run(self, workload: str, times: int) -> Line:
         try:
-            line = self.link.ask("run", name=workload, times=times)
+            return self.link.ask("run", name=workload, times=times)
         except Refusal as refusal:
             if refusal.code != UNSUPPORTED:
                 raise
@@ -107,10 +138,6 @@ class Device:
                 f"the firmware has no JG_WORKLOAD({workload}); is its file among "
                 "`workloads` under [firmware] in joulegate.toml?"
             ) from refusal
-        if code := line.number("code"):
-            raise Crash(f"workload {workload} returned {code} ({code:#06x})")
-        cycles, peak, lost = map(line.number, ("cycles", "peak", "lost"))
-        return Account(cycles, peak, lost, output=bytes.fromhex(line.get("output")))
 
     @property
     def host_address(self) -> str:
@@ -120,16 +147,9 @@ class Device:
             return str(route.getsockname()[0])
 
 
-def _connection_account(line: Line) -> Account:
-    if code := line.number("code"):
-        kind = RigFault if code == NETWORK else Crash
-        raise kind(f"the device ended the connection with {describe(code)}")
+def _account(line: Line) -> Account:
+    cycles, peak, lost, stack = map(line.number, ("cycles", "peak", "lost", "stack"))
     steps = (text.split(":") for text in line.all("step"))
     return Account(
-        cycles=line.number("cycles"),
-        peak_heap_bytes=line.number("peak"),
-        heap_lost_bytes=line.number("lost"),
-        sent_bytes=line.number("sent"),
-        received_bytes=line.number("received"),
-        steps=tuple(Step(name, int(began), int(cycles)) for name, began, cycles in steps),
+        cycles, peak, lost, stack, steps=tuple(Step(name, *map(int, rest)) for name, *rest in steps)
     )

@@ -8,6 +8,8 @@ from joulegate.config.modes import Mode
 
 _TLS_1_2, _TLS_1_3 = 0x0303, 0x0304
 _X25519 = 29
+_REQUEST = b"GET / HTTP/1.1\r\nHost: joulegate\r\nConnection: %s\r\n\r\n"
+_RESPONSE = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
 # By OpenSSL's name, their numbers in TLS.
 _SUITE_IDS = {
     "ECDHE-ECDSA-AES128-GCM-SHA256": 0xC02B,
@@ -30,6 +32,14 @@ class Exchange:
     @cached_property
     def body(self) -> bytes:
         return (self.payload * (self.body_bytes // len(self.payload) + 1))[: self.body_bytes]
+
+    @staticmethod
+    def request(last: bool = True) -> bytes:
+        return _REQUEST % (b"close" if last else b"keep-alive")
+
+    @property
+    def response(self) -> bytes:
+        return _RESPONSE % (len(self.body), self.body)
 
     @property
     def suite(self) -> str:
@@ -54,7 +64,7 @@ class Exchange:
             "suite": _SUITE_IDS[self.suite],
             "group": _X25519 if mode.x25519 else CURVE_IDS[self.curve],
             "client": mode.device_is_client,
-            "verify": mode.mutual or mode.device_is_client,
+            "verify": mode.device_verifies,
             "tickets": mode.resume,
             "hostname": self.identity.hostname,
         }

@@ -4,9 +4,9 @@ import re
 import zlib
 from dataclasses import dataclass
 
+from joulegate.config.firmware import PROTOCOL
 from joulegate.errors import Crash, RigFault
 
-VERSION = 1
 _FRAME = re.compile(rb"@jg(\d{1,4}) (\d{1,4}) ([0-9a-f]{8}) ([ -~]*)")
 
 
@@ -35,7 +35,7 @@ def encode(verb: str, **fields: int | str | bytes) -> bytes:
         data = value.encode() if isinstance(value, str) else value
         words.append(f"{name}={data.hex() if isinstance(data, bytes) else int(data)}")
     body = " ".join(words).encode()
-    return b"@jg%d %d %08x %s\n" % (VERSION, len(body), zlib.crc32(body), body)
+    return b"@jg%d %d %08x %s\n" % (PROTOCOL, len(body), zlib.crc32(body), body)
 
 
 def decode(text: bytes) -> Line | None:
@@ -46,7 +46,7 @@ def decode(text: bytes) -> Line | None:
     version, length, crc, body = frame.groups()
     if (int(length), int(crc, 16)) != (len(body), zlib.crc32(body)):
         raise RigFault("a line from the device arrived damaged; check the USB cable")
-    if int(version) != VERSION:
-        raise RigFault(f"the firmware speaks protocol {int(version)}, and Joulegate {VERSION}")
+    if int(version) != PROTOCOL:
+        raise RigFault(f"the firmware speaks protocol {int(version)}, and Joulegate {PROTOCOL}")
     verb, *words = body.decode().split(" ")
     return Line(verb, tuple(word.partition("=")[::2] for word in words))

@@ -1,11 +1,12 @@
 """Commands and replies over a `dut`, and telling a crash from a rig fault."""
 
-import time
+import re
 from typing import Any
 
 import pexpect
 
-from joulegate.device.console import Console
+from joulegate.clock import slices
+from joulegate.device.console import Console, unplugged
 from joulegate.device.line import Line, decode, encode
 from joulegate.errors import Crash, Fault, RigFault
 
@@ -25,6 +26,8 @@ _RIG_RESETS = {
     "brownout": "its supply sagged; check the USB cable, the hub and the shunt's wiring",
     "poweron": "it lost power or its reset line was pulled; check the USB cable",
 }
+# How the virtual device and ESP-IDF say why they panic.
+_PANIC = re.compile(rb"(?:^panic: |\*\*\*ERROR\*\*\* |Guru Meditation Error: )([ -~]{1,300})")
 _GRACE_S = 2.0
 _BUSY_SHARE = 0.9
 """A device that computed for this share of the deadline, and not its network, used the time up."""
@@ -43,12 +46,21 @@ class Refusal(Crash):
         self.code = code
 
 
+class Disconnected(RigFault):
+    """A connection ended too early. `Link.blame` says whose fault that is."""
+
+
 class Link:
-    def __init__(self, dut: Any, console: Console, deadline_s: float) -> None:
+    def __init__(
+        self, dut: Any, console: Console, deadline_s: float, simulated: bool = False
+    ) -> None:
         self.dut = dut
         self.console = console
         self.deadline_s = deadline_s
         """The longest that the device may take over anything."""
+        self._simulated = simulated
+        """The device runs on this host. It loses no packet, and tells by itself when it hangs."""
+        self.last_panic = ""
 
     def ask(self, verb: str, **fields: int | str | bytes) -> Line:
         self.send(verb, **fields)
@@ -58,14 +70,13 @@ class Link:
         try:
             self.dut.write(encode(verb, **fields))
         except OSError as error:
-            raise _unplugged(error) from error
+            raise unplugged(error) from error
 
     def await_boot(self, within_s: float | None = None) -> Line | None:
         """Skip all that came before a reset. None if the firmware does not come up."""
-        until = time.monotonic() + (within_s or self.deadline_s)
-        while time.monotonic() < until:
+        for timeout_s in slices(within_s or self.deadline_s):
             try:
-                line = self._next_line(until - time.monotonic())
+                line = self._read_line(timeout_s)
             except RigFault:  # the reset may have cut a line short
                 if self.console.lost:
                     raise
@@ -80,30 +91,60 @@ class Link:
         if not line:
             raise self._silence(RigFault(f"the device's answer to {after} got lost"), after)
         if line.verb != verb:
-            raise surprise(line, after)
+            raise self.unexpected(line, after)
         return line
 
     def explain(self, fault: Fault, mhz: int) -> Fault:
         """What really happened, given how a connection failed at the host's end."""
         timed_out = isinstance(fault.__cause__, TimeoutError)
         line = self._whole_line(_GRACE_S)
-        if not line and not timed_out:
-            # The host knew at once. The device may wait on the dead connection for a while yet.
+        if not line:
+            # The device may wait on the dead connection for a while yet. After a pause of the
+            # host, it may also be only just starting on its part.
             self.send("hello")
             line = self._whole_line(self.deadline_s)
-            if line and _is_hello(line):
-                return fault
         if not line:
-            return self._silence(fault, "a request")
-        if not line.get("cycles"):
-            return surprise(line, "a request")
+            return self._hung("a request")
+        if _is_hello(line):
+            return self.blame(fault)
+        if line.verb == "ready" or not line.get("cycles"):
+            return self.unexpected(line, "a request")
         if (code := line.number("code")) not in (0, NETWORK):
             return Crash(f"the device ended the connection with {describe(code)} ({fault})")
         if timed_out and line.number("cycles") / (mhz * 1e6) > _BUSY_SHARE * self.deadline_s:
             return self._hung("a request")
         if code == 0 and isinstance(fault.__cause__, EOFError):  # TCP closes after all its data
             return Crash("the device closed the connection before the end of the body")
-        return fault
+        return self.blame(fault)
+
+    def blame(self, fault: Fault) -> Fault:
+        """A lost connection is the network's fault, where there is a network."""
+        if not isinstance(fault, Disconnected):
+            return fault
+        if not self._simulated:
+            return RigFault(f"{fault}; check the access point")
+        timed_out = isinstance(fault.__cause__, TimeoutError)
+        return self._hung("a request") if timed_out else Crash(str(fault))
+
+    def unexpected(self, line: Line, after: str) -> Fault:
+        """Whose fault it is that this line came, and not the answer."""
+        if line.verb == "ready":
+            reset = line.get("reset")
+            if reset in _RIG_RESETS:
+                return RigFault(f"the device reset during {after}: {_RIG_RESETS[reset]}")
+            why, self.last_panic = self.last_panic and f": {self.last_panic}", ""
+            return Crash(f"the device reset during {after} (reset reason: {reset}){why}")
+        if line.verb == "error" and line.get("reason").startswith("line-"):
+            return RigFault(f"{after} reached the device damaged; check the USB cable")
+        if (line.get("reason"), line.get("code")) == ("fetch", str(NETWORK)):
+            advice = "" if self._simulated else "; check the access point and the firewall"
+            return RigFault(f"the device cannot reach this host{advice}")
+        if line.verb == "error":
+            code, verb = line.number("code"), line.get("reason")
+            return Refusal(f"the device refused {after}: {describe(code)}", verb, code)
+        if line.verb == "served":
+            return RigFault("another client is using the device; give it a network of its own")
+        return Crash(f"the device answered {after} with `{line.verb}`")
 
     def _silence(self, if_alive: Fault, after: str) -> Fault:
         """Firmware that is well answers `hello` at once; a slow one answers what came before."""
@@ -112,11 +153,14 @@ class Link:
         if line and _is_hello(line):
             return if_alive
         if line and line.verb not in ("ok", "served"):
-            return surprise(line, after)
+            return self.unexpected(line, after)
         return self._hung(after)
 
-    def _hung(self, after: str) -> Crash:
-        return Crash(f"the device hung: {after} took more than {self.deadline_s:g} s")
+    def _hung(self, after: str) -> Fault:
+        took = f"{after} took more than {self.deadline_s:g} s"
+        if self._simulated:
+            return RigFault(f"this host was paused or overloaded: {took}")
+        return Crash(f"the device hung: {took}")
 
     def _whole_line(self, within_s: float) -> Line | None:
         """A panic can cut a line short just as a bad cable can. The restart tells which it was."""
@@ -128,43 +172,20 @@ class Link:
             raise
 
     def _next_line(self, within_s: float) -> Line | None:
-        until = time.monotonic() + within_s
-        while (left_s := until - time.monotonic()) > 0:
-            if self.console.lost:
-                raise _unplugged(self.console.lost)
-            try:
-                text = self.dut.expect_exact(b"\n", timeout=left_s, return_what_before_match=True)
-            except pexpect.TIMEOUT:
-                break
-            if line := decode(text):
-                return line
-        return None
+        return next(filter(None, map(self._read_line, slices(within_s))), None)
+
+    def _read_line(self, timeout_s: float) -> Line | None:
+        """None for silence, or for a line of the device's log."""
+        if self.console.lost:
+            raise self.console.lost
+        try:
+            text = self.dut.expect_exact(b"\n", timeout=timeout_s, return_what_before_match=True)
+        except pexpect.TIMEOUT:
+            return None
+        if panic := _PANIC.search(text):
+            self.last_panic = panic[1].decode().strip()
+        return decode(text)
 
 
 def _is_hello(line: Line) -> bool:
     return line.verb == "ok" and bool(line.get("mbedtls"))
-
-
-def _unplugged(error: OSError) -> RigFault:
-    return RigFault(f"the serial port went away ({error}); check the USB cable")
-
-
-def surprise(line: Line, after: str) -> Fault:
-    """Whose fault it is that this line came, and not the answer."""
-    if line.verb == "ready":
-        reset = line.get("reset")
-        if reset in _RIG_RESETS:
-            return RigFault(f"the device reset during {after}: {_RIG_RESETS[reset]}")
-        return Crash(f"the device reset during {after} (reset reason: {reset})")
-    if line.verb == "error" and line.get("reason").startswith("line-"):
-        return RigFault(f"{after} reached the device damaged; check the USB cable")
-    if (line.get("reason"), line.get("code")) == ("fetch", str(NETWORK)):
-        return RigFault(
-            "the device cannot reach this host; check the access point and the firewall"
-        )
-    if line.verb == "error":
-        code = line.number("code")
-        return Refusal(f"the device refused {after}: {describe(code)}", line.get("reason"), code)
-    if line.verb == "served":
-        return RigFault("another client is using the device; give it a network of its own")
-    return Crash(f"the device answered {after} with `{line.verb}`")

@@ -10,7 +10,7 @@ from joulegate.gate.cause import differences
 from joulegate.gate.figures import cost, cost_spread, mean_and_deviation, pool, rounded
 from joulegate.gate.judge import moved_by_layout
 from joulegate.gate.recording import Recording
-from joulegate.records.baseline import Baseline, Calibration, Drift, Figure
+from joulegate.records.baseline import Baseline, Calibration, Drift, Figure, hardware
 from joulegate.records.metrics import ENERGY, METRICS, THROUGHPUT, Metric
 from joulegate.records.setup import Setup
 
@@ -33,7 +33,7 @@ class _Scatter(NamedTuple):
 
 
 def check_rig(baseline: Baseline, setup: Setup) -> None:
-    if changed := differences(baseline.setup.identity, setup.identity):
+    if changed := differences(hardware(baseline.setup.identity), hardware(setup.identity)):
         raise UsageError(
             f"the baseline is from another rig ({', '.join(changed)}); "
             "run `joulegate baseline update` first"
@@ -64,7 +64,7 @@ def calibrated(
         wait_s = drift[THROUGHPUT.name].absolute
         drift[ENERGY.name] = _with_waiting(drift[ENERGY.name], wait_s, repeats)
     identity, old = repeats.setup.identity, baseline.calibration
-    old = old if old and old.identity == identity else None
+    old = old if old and old.fits(repeats.setup) else None
     # What this calibration did not measure again still holds.
     kept = (
         {cell: each for cell, each in old.cells.items() if cell not in repeats.cells} if old else {}

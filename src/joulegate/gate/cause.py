@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from joulegate.gate.growth import MOST_NAMED, growth_of, memory_changes, movers_of
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, Profile
 from joulegate.records.metrics import CYCLES, FIRST_REQUEST, METRICS
@@ -10,12 +11,10 @@ from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict
 
-_MOST_NAMED = 5
 _MOST_CALLERS = 4
 _MOST_OPTIONS = 12
-_OWN_NOISE = 0.02
-"""Random keys and nonces move a function's cycles by up to about this share of themselves."""
 _MOVED = (Verdict.REGRESSION, Verdict.IMPROVED)
+_MOVED_MORE = 1.2
 
 OFF_MODEL = (
     "The virtual rig does not see this slowdown at the same commit, so its cause lies in flash "
@@ -49,18 +48,21 @@ def explain(
     if before_setup is None or all(each.baseline is None for each in notable):
         return []
     lines = setup_changes(before_setup, now_setup)
-    verdicts = {each.metric: each.verdict for each in comparisons}
-    if verdicts.get(CYCLES.name) in _MOVED:
-        if before and now:
-            lines += _profile_changes(before.steady, now.steady, "a request")
-    elif verdicts.get(FIRST_REQUEST.name) in _MOVED:
-        if before and before.first and now and now.first:
+    moved = {each.metric: abs(each.change or 0) for each in comparisons if each.verdict in _MOVED}
+    steady, first = moved.get(CYCLES.name), moved.get(FIRST_REQUEST.name)
+    if before and now:
+        # What every request pays is in the first one too, so that is news only if it moved more.
+        moved_more = first is not None and first >= _MOVED_MORE * (steady or 0)
+        if moved_more and before.first and now.first:
             lines += _profile_changes(before.first, now.first, "the first request")
-    elif verdicts.get(CYCLES.name) is Verdict.PASS and any(
-        each.verdict is Verdict.REGRESSION and not METRICS[each.metric].exact for each in notable
-    ):
+        if steady is not None:
+            lines += _profile_changes(before.steady, now.steady, "a request")
+        lines += memory_changes(moved, before.memory, now.memory)
+    verdicts = {each.metric: each.verdict for each in comparisons}
+    slower = any(c.verdict is Verdict.REGRESSION and not METRICS[c.metric].exact for c in notable)
+    if slower and first is None and verdicts.get(CYCLES.name) is Verdict.PASS:
         lines.append("Cycles are within their limit, so look at waiting time and current draw.")
-    return lines
+    return list(dict.fromkeys(lines))
 
 
 def setup_changes(before: Setup, now: Setup) -> list[str]:
@@ -107,33 +109,11 @@ def some(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + more
 
 
-def _growth(before: Mapping[str, float], now: Mapping[str, float]) -> dict[str, float]:
-    return {name: now.get(name, 0) - before.get(name, 0) for name in {**before, **now}}
-
-
-def _movers(before: Mapping[str, float], now: Mapping[str, float]) -> dict[str, float]:
-    """The few parts that account for the change of the whole, the surest first."""
-    growth = _growth(before, now)
-    total = sum(growth.values())
-
-    def weight(name: str) -> float:
-        # A change that is small beside the part itself may be that part's noise.
-        size = abs(growth[name])
-        return size * size / (size + _OWN_NOISE * before.get(name, 0))
-
-    ranked = sorted((name for name in growth if growth[name] * total > 0), key=weight, reverse=True)
-    return {
-        name: growth[name]
-        for name in ranked[:_MOST_NAMED]
-        if weight(name) >= weight(ranked[0]) / 20
-    }
-
-
 def _profile_changes(before: Profile, now: Profile, request: str) -> list[str]:
     lines = []
     if before.functions and now.functions:
         lines += _function_changes(before, now, request)
-    if before.steps and now.steps and (steps := _movers(before.steps, now.steps)):
+    if before.steps and now.steps and (steps := movers_of(before.steps, now.steps)):
         lines.append(f"Steps that {_listed(steps, sum(before.steps.values()), request)}.")
     return lines
 
@@ -146,7 +126,7 @@ def _listed(movers: Mapping[str, float], whole: float, request: str) -> str:
 
 def _function_changes(before: Profile, now: Profile, request: str) -> list[str]:
     whole = sum(before.functions.values())
-    movers = _movers(before.functions, now.functions)
+    movers = movers_of(before.functions, now.functions)
     lines = [f"Functions that {_listed(movers, whole, request)}."] if movers else []
     for title, ours, theirs in (
         ("No longer run", before.functions, now.functions),
@@ -156,8 +136,8 @@ def _function_changes(before: Profile, now: Profile, request: str) -> list[str]:
         only = [name for name in ours if not theirs.get(name) and ours[name] > whole / 5000]
         if only:
             only.sort(key=ours.__getitem__, reverse=True)
-            lines.append(f"{title}: {some(only, _MOST_NAMED)}.")
-    if callers := _shared_callers(movers, _growth(before.paths, now.paths)):
+            lines.append(f"{title}: {some(only, MOST_NAMED)}.")
+    if callers := _shared_callers(movers, growth_of(before.paths, now.paths)):
         lines.append(f"Most of the change is under {' > '.join(callers)}.")
     return lines
 

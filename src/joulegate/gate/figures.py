@@ -6,12 +6,16 @@ value, or for throughput the seconds that a request takes.
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 from joulegate.records.baseline import Figure
-from joulegate.records.metrics import CYCLES, METRICS, Metric, Samples
+from joulegate.records.metrics import CYCLES, METRICS, THROUGHPUT, Metric, Samples
 
 _TINY = 1e-12
 _UNKNOWN_SPREAD = 0.01
+
+STALL_S = 0.2
+"""A request this far behind the best tenth has stalled. It is Linux's shortest TCP timeout."""
 
 
 def cost(metric: Metric, value: float) -> float:
@@ -40,6 +44,8 @@ def mean_and_deviation(values: Sequence[float]) -> tuple[float, float]:
 def estimate(metric_name: str, values: Sequence[float]) -> float:
     """The figure for a mean request. For throughput, that is requests over their total time."""
     metric = METRICS[metric_name]
+    if metric.peak:
+        return max(values)
     return cost(metric, mean_and_deviation(costs(metric, values))[0])
 
 
@@ -49,17 +55,22 @@ def by_best_tenth(metric: Metric, stalls: bool) -> bool:
 
 
 def summarise(metric: Metric, values: Sequence[float], stalls: bool) -> Figure:
-    """The figure that the gate compares: the mean of all samples, or of the best tenth."""
-    spent, n = costs(metric, values), len(values)
+    """What the gate compares: the mean of all samples or of the best tenth, or their peak."""
+    if metric.peak:
+        return Figure(value=max(values), spread=0, n=len(values))
+    spent, n, stalls_s = costs(metric, values), len(values), None
     if by_best_tenth(metric, stalls) and n > 1:
         spent.sort()
         kept = math.ceil(n / 10)
         level = math.fsum(spent[:kept]) / kept
         # A trimmed mean varies as the winsorised samples do, over the share that is kept.
         spread = mean_and_deviation(spent[:kept] + [spent[kept]] * (n - kept))[1] * n / kept
+        if metric is THROUGHPUT:
+            stalls_s = [rounded(each - level, 3) for each in spent if each - level > STALL_S]
     else:
         level, spread = mean_and_deviation(spent)
-    return Figure(value=cost(metric, level), spread=cost_spread(metric, level, spread), n=n)
+    spread = cost_spread(metric, level, spread)
+    return Figure(value=cost(metric, level), spread=spread, n=n, stalls_s=stalls_s)
 
 
 def summarise_cell(samples: Samples, stalls: bool) -> dict[str, Figure]:
@@ -81,11 +92,14 @@ def summarise_cell(samples: Samples, stalls: bool) -> dict[str, Figure]:
 
 def pool(metric: Metric, runs: Sequence[Figure]) -> Figure:
     """One figure from those of several runs, each of which counts the same."""
-    level = math.fsum(cost(metric, run.value) for run in runs) / len(runs)
+    levels = [cost(metric, run.value) for run in runs]
+    level = max(levels) if metric.peak else math.fsum(levels) / len(runs)
     n = sum(run.n for run in runs)
     variance = sum(cost_spread(metric, run.value, run.spread) ** 2 / run.n for run in runs)
     spread = cost_spread(metric, level, math.sqrt(variance * n) / len(runs))
-    return Figure(value=cost(metric, level), spread=spread, n=n, runs=len(runs))
+    known = [run.stalls_s for run in runs if run.stalls_s is not None]
+    stalls_s = sorted(chain(*known)) if known else None
+    return Figure(value=cost(metric, level), spread=spread, n=n, runs=len(runs), stalls_s=stalls_s)
 
 
 def change(before: float, now: float) -> float | None:

@@ -18,10 +18,20 @@ from joulegate.gate.figures import (
     mean_and_deviation,
     summarise,
 )
+from joulegate.gate.stalls import StallTest
 from joulegate.gate.yardstick import Z_EARLY_PASS, Z_INTERVAL, Yardstick, unseen
 from joulegate.records.baseline import Baseline, Drift, Figure
 from joulegate.records.cell import Cell
-from joulegate.records.metrics import FIRST_REQUEST, IDLE_CURRENT, METRICS, Metric, Samples
+from joulegate.records.metrics import (
+    FIRST_REQUEST,
+    HEAP_LOST,
+    IDLE_CURRENT,
+    METRICS,
+    PEAK_HEAP,
+    PEAK_STACK,
+    Metric,
+    Samples,
+)
 from joulegate.records.run import Comparison
 from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict, worst
@@ -30,6 +40,12 @@ _METER_UNITS = ("mJ", "mA")
 _METER_ROUNDING = 0.0002
 """The meter's steps leave an error of about this size, which repeating does not average out."""
 _HALF_A_BYTE = 0.5
+_SMALLEST_LEAK_BYTES = 1e-9
+"""Any loss counts where the baseline has none, however few requests it falls on."""
+_RANDOM_HEAP_BYTES = 16
+"""A signature's length varies by chance, and moves the peak by up to about 12 bytes."""
+_SUSPICIOUS = 0.02
+"""Stalls with less than this chance of being the network's are judged at the last look."""
 _SWING_SPREADS = 15
 _BLIND = 0.5
 """A rig whose noise hides a change of this size cannot pass anything."""
@@ -70,20 +86,26 @@ class Gate:
         self._entries = baseline.cells if baseline else {}
         self._setups = {n: baseline.setup_at(n) for n in baseline.updates} if baseline else {}
         calibration = baseline.calibration if baseline else None
-        calibration = (
-            calibration if calibration and calibration.identity == setup.identity else None
-        )
+        calibration = calibration if calibration and calibration.fits(setup) else None
         self._drift = calibration.drift if calibration else {}
         self._own_drift = calibration.cells if calibration else {}
         self._layout = calibration.layout if calibration else {}
         self._yardsticks: dict[tuple[str, str], Yardstick | None] = {}
         # The whole baseline shares the false alarms, so that `-k` changes no cell's verdict.
         tests = sum(not METRICS[name].exact for e in self._entries.values() for name in e.metrics)
-        self._z = -NormalDist().inv_cdf(gating.false_alarms / max(tests, 2))
+        self._false_alarms = gating.false_alarms / max(tests, 2)
+        self._z = -NormalDist().inv_cdf(self._false_alarms)
 
-    def wanted(self, cell: Cell, metrics: Sequence[str], samples: Samples) -> dict[str, int]:
+    def wanted(
+        self, cell: Cell, metrics: Sequence[str], samples: Samples, long_run: bool = False
+    ) -> dict[str, int]:
         """For each metric that needs more, how many samples to have in all at the next look."""
-        totals = {name: self._next_look(cell, name, samples.get(name, [])) for name in metrics}
+        gating = self._gating
+        fewest = max(gating.min_requests, gating.long_run_requests * long_run)
+        totals = {
+            name: self._next_look(cell, METRICS[name], samples.get(name, []), fewest)
+            for name in metrics
+        }
         return {name: n for name, n in totals.items() if n > len(samples.get(name, []))}
 
     def judge(self, cell: Cell, metrics: Sequence[str], samples: Samples) -> Judgement:
@@ -108,11 +130,11 @@ class Gate:
             self._yardsticks[key] = self._make_yardstick(cell, metric, base) if base else None
         return self._yardsticks[key]
 
-    def _next_look(self, cell: Cell, name: str, values: list[float]) -> int:
-        metric, n = METRICS[name], len(values)
+    def _next_look(self, cell: Cell, metric: Metric, values: list[float], requests: int) -> int:
+        n = len(values)
         if self._requests:
             return _count(metric, self._requests)
-        fewest = 1 if metric is FIRST_REQUEST else self._gating.min_requests
+        fewest = 1 if metric is FIRST_REQUEST else _count(metric, requests)
         if n < fewest:
             return fewest
         if not _usable(values) or self._settled(cell, metric, values):
@@ -120,7 +142,7 @@ class Gate:
         return min(n + max(n // 2, 1), self._last(metric))
 
     def _settled(self, cell: Cell, metric: Metric, values: list[float]) -> bool:
-        if (bound := self._gating.bound_of(cell, metric.name)) is not None:
+        if (bound := self._gating.bound_of(cell, metric.name)) is not None and not metric.peak:
             mean, spread = mean_and_deviation(costs(metric, values))
             if base := self._base(cell, metric):
                 spread = max(spread, cost_spread(metric, base.value, base.spread))
@@ -132,7 +154,21 @@ class Gate:
         if stick is None:
             return True
         now = summarise(metric, values, self._gating.stalls)
-        return stick.settled(now) and not _swings(stick, values)
+        doubtful = self._stall_chance(cell, stick, now) < _SUSPICIOUS
+        return stick.settled(now) and not doubtful and not _swings(stick, values)
+
+    def _stall_chance(self, cell: Cell, stick: Yardstick, now: Figure) -> float:
+        """That the network explains a cell's stalls. It is 1 if they are within the tolerance."""
+        if not now.stalls_s or stick.base.stalls_s is None:
+            return 1
+        alike = [
+            figure
+            for entry in self._entries.values()
+            if entry.cell.workload == cell.workload
+            if (figure := entry.metrics.get(stick.metric.name)) and figure.stalls_s is not None
+        ]
+        test = StallTest(stick.base, alike)
+        return test.chance(now) if test.added_s(now) > stick.tolerance else 1
 
     def _last(self, metric: Metric) -> int:
         return _count(metric, self._gating.max_requests)
@@ -171,12 +207,20 @@ class Gate:
             metric=metric,
             base=base,
             drift=self._drift_of(cell, metric, base, best_tenth),
-            tolerance=max(tolerance, _HALF_A_BYTE) if metric.exact else tolerance,
+            tolerance=max(tolerance, self._least_tolerance(metric)),
             layout=layout * abs(cost(metric, base.value)),
             z=self._z,
             last=self._last(metric),
-            best_tenth=best_tenth,
+            stalls=self._gating.stalls,
         )
+
+    def _least_tolerance(self, metric: Metric) -> float:
+        least = {
+            HEAP_LOST: _SMALLEST_LEAK_BYTES,
+            PEAK_HEAP: _RANDOM_HEAP_BYTES,
+            PEAK_STACK: self._gating.interrupt_bytes,
+        }
+        return least.get(metric, _HALF_A_BYTE * metric.exact)
 
     def _tolerance_of(self, cell: Cell, metric: Metric) -> float:
         return self._tolerance or self._gating.tolerance_of(cell, metric.name)
@@ -228,6 +272,8 @@ class Gate:
         if _swings(stick, values):
             low, high = metric.format(min(values)), metric.format(max(values))
             return Verdict.INCONCLUSIVE, f"it swings from {low} to {high}, too much to tell"
+        if self._stall_chance(cell, stick, now) < self._false_alarms:
+            return Verdict.REGRESSION, wording.more_stalls(stick.base, now)
         layout = self._gating.assumed_layout
         unmeasured = self._relinked(cell, metric) and metric.name not in self._layout
         if unmeasured and abs(stick.excess(now)) < layout * abs(stick.level):
@@ -237,7 +283,7 @@ class Gate:
         if verdict is Verdict.INCONCLUSIVE:
             return verdict, f"{now.n} samples neither show {limit} worse nor rule out {detectable}"
         if verdict is not Verdict.PASS:
-            return verdict, f"the limit is {limit}"
+            return verdict, wording.beyond_limit(stick, values, verdict)
         floor = None if metric.exact else stick.size(stick.noise_floor)
         if floor and floor > max(_BLIND, self._tolerance_of(cell, metric)):
             return Verdict.INCONCLUSIVE, f"the rig's noise would hide a change of {limit}"
@@ -262,6 +308,9 @@ class Gate:
 
 
 def _count(metric: Metric, requests: int) -> int:
+    """How many samples of a metric go with so many requests."""
+    if metric is HEAP_LOST:  # the heap may settle in the first of them
+        return max(requests - 1, 1)
     return first_requests(requests) if metric is FIRST_REQUEST else requests
 
 

@@ -102,6 +102,6 @@ def _comparable(baseline: Baseline | None, cell: Cell, setup: Setup) -> dict[str
 
 def _stored(metric: Metric, figure: Figure, previous: Figure | None) -> Figure:
     original = previous and (previous.value if previous.original is None else previous.original)
-    value = round(figure.value, 2) if metric.exact else rounded(figure.value, 6)
+    value = rounded(figure.value, 9 if metric.exact else 6)
     spread = rounded(figure.spread, 2)
     return figure.model_copy(update={"value": value, "spread": spread, "original": original})

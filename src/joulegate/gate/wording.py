@@ -3,10 +3,15 @@
 import shlex
 from collections.abc import Sequence
 
+from joulegate.gate.figures import cost
 from joulegate.gate.yardstick import Yardstick
+from joulegate.records.baseline import Figure
 from joulegate.records.metrics import METRICS, THROUGHPUT, Metric
 from joulegate.records.run import Comparison
 from joulegate.records.setup import Setup
+from joulegate.verdict import Verdict
+
+_FEW = 0.25
 
 
 def percent(fraction: float) -> str:
@@ -27,6 +32,27 @@ def both_values(comparison: Comparison, best_tenth: bool) -> str:
         return text
     low, high = comparison.interval
     return f"{text}, {comparison.change:+.2%} ({low:+.2%} to {high:+.2%})"
+
+
+def beyond_limit(stick: Yardstick, values: Sequence[float], verdict: Verdict) -> str:
+    """The limit and, if a few samples hold the whole loss, how many."""
+    metric = stick.metric
+    text = f"the limit is {amount(stick, stick.limit)}" if stick.level else "any amount counts"
+    worse = [each for each in values if cost(metric, each) - stick.level > stick.detectable]
+    if verdict is Verdict.REGRESSION and 0 < len(worse) < len(values) * _FEW and not metric.peak:
+        worst = max(worse, key=lambda each: cost(metric, each))
+        text += (
+            f". It falls on {len(worse)} of {len(values)} samples, at worst {metric.format(worst)}"
+        )
+    return text
+
+
+def more_stalls(base: Figure, now: Figure) -> str:
+    def stalls(figure: Figure) -> str:
+        longest = f", for up to {max(figure.stalls_s):.3g} s" if figure.stalls_s else ""
+        return f"{len(figure.stalls_s or ())} of {figure.n}{longest}"
+
+    return f"more requests stall: {stalls(now)}, against {stalls(base)} in the baseline"
 
 
 def past_bound(metric: Metric, mean: float, bound: float, baseline: float | None) -> str:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from joulegate.gate.figures import change, cost, cost_spread
+from joulegate.gate.figures import by_best_tenth, change, cost, cost_spread
 from joulegate.records.baseline import Drift, Figure
 from joulegate.records.metrics import Metric
 from joulegate.verdict import Verdict
@@ -21,6 +21,8 @@ _NETWORK_SKEW = 1.7
 log-normal delay (sigma 0.25) reaches at four standard deviations than a normal one."""
 _SLOW_DAY_SPREAD = 2.5
 """On a slow day the delays spread more too. The stated detectable size leaves room for that."""
+_WIDEST_SPREAD = 3
+"""Samples that spread more than this many times the baseline's are no noise but a rare cost."""
 
 
 def student(z: float, dof: int) -> float:
@@ -47,7 +49,12 @@ class Yardstick:
     """How many standard errors make a change real, given all the tests of a run."""
     last: int
     """The most samples that the rig takes."""
-    best_tenth: bool
+    stalls: bool
+    """The rig itself delays some requests."""
+
+    @property
+    def best_tenth(self) -> bool:
+        return by_best_tenth(self.metric, self.stalls)
 
     @cached_property
     def level(self) -> float:
@@ -90,7 +97,8 @@ class Yardstick:
 
     def verdict(self, now: Figure) -> Verdict:
         excess = self.excess(now)
-        noise = self.z * self._error(self._spread_of(now) * self._skew(now.n), now.n, now.runs)
+        spread = self._noise_of(now) if excess > 0 else self._spread_of(now)
+        noise = self.z * self._error(spread * self._skew(now.n), now.n, now.runs)
         if abs(excess) > max(self.allowed, noise):
             return Verdict.REGRESSION if excess > 0 else Verdict.IMPROVED
         if excess + Z_RULED_OUT * self.error(now) <= self.detectable:
@@ -105,6 +113,8 @@ class Yardstick:
         room = self.limit - self.excess(now)
         spread, skew, verdict = self._spread_of(now), self._skew(now.n), self.verdict(now)
         if verdict is Verdict.REGRESSION:
+            if not self.stalls:  # else one slow request may be the rig's, and more will dilute it
+                spread = self._noise_of(now)
             return -room >= (self.z + Z_EARLY_EXTRA) * unseen(spread * skew, now.n, self.last)
         if self.best_tenth:  # more requests seldom make it worse, however these few are spread
             spread = self._spread / skew
@@ -124,6 +134,11 @@ class Yardstick:
     def _spread_of(self, now: Figure) -> float:
         # A few samples can agree by luck, so they may widen the spread and never narrow it.
         return max(self._spread, cost_spread(self.metric, now.value, now.spread))
+
+    def _noise_of(self, now: Figure) -> float:
+        """The part of the spread that can excuse a worse figure."""
+        spread = self._spread_of(now)
+        return spread if self.best_tenth else min(spread, _WIDEST_SPREAD * self._spread)
 
     def _skew(self, n: int) -> float:
         """The best of a few requests is often far worse than the best tenth, and seldom better."""

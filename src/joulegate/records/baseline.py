@@ -21,7 +21,7 @@ from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, details_file
 from joulegate.records.metrics import METRICS
 from joulegate.records.run import BaselineStamp
-from joulegate.records.setup import Setup, Source
+from joulegate.records.setup import RELEASE, Setup, Source
 
 Overrides = dict[str, dict[str, str | None]]
 """By table of a `Setup`, the entries that differ from another's. None is an absent entry."""
@@ -86,6 +86,14 @@ class Calibration(Record):
     """By cell id, the drift of those that stand out from the rest."""
     layout: dict[MetricName, NonNegativeFloat] = {}
     """The widest range of a cell over builds that differ only in padding, as a fraction."""
+
+    def fits(self, setup: Setup) -> bool:
+        return hardware(self.identity) == hardware(setup.identity)
+
+
+def hardware(identity: dict[str, str]) -> dict[str, str]:
+    """The parts of an identity that a rig's noise depends on. A release leaves that as it was."""
+    return {name: value for name, value in identity.items() if not name.startswith(RELEASE)}
 
 
 class Baseline(Record):

@@ -1,6 +1,9 @@
 """The metrics: each one's unit, and which way is better."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from joulegate.records.setup import RELEASE
 
 Samples = dict[str, list[float]]
 """Each metric's values, one a request, in the order taken."""
@@ -16,6 +19,10 @@ class Metric:
     """A stalled packet makes a sample worse by any amount, and nothing makes one much better."""
     exact: bool = False
     """A count that does not drift between runs, and may be zero."""
+    peak: bool = False
+    """The largest sample counts, not the mean: memory must be there for the worst request."""
+    revision: int = 1
+    """Raise it when the metric comes to mean something else. Old figures then do not compare."""
 
     def format(self, value: float) -> str:
         """The value with its unit, to about four figures."""
@@ -30,11 +37,13 @@ THROUGHPUT = Metric(
 )
 ENERGY = Metric("energy_mj", "energy", "mJ", waits_on_network=True)
 ACTIVE_ENERGY = Metric("active_energy_mj", "active energy", "mJ")
-FIRST_REQUEST = Metric("first_request_cycles", "first request", "cycles")
+FIRST_REQUEST = Metric("first_request_cycles", "first request", "cycles", revision=2)
 SENT = Metric("sent_bytes", "bytes sent", "B", exact=True)
-PEAK_HEAP = Metric("peak_heap_bytes", "peak heap", "B", exact=True)
+PEAK_HEAP = Metric("peak_heap_bytes", "peak heap", "B", exact=True, peak=True, revision=2)
 HEAP_LOST = Metric("heap_lost_bytes", "heap lost", "B", exact=True)
+PEAK_STACK = Metric("peak_stack_bytes", "peak stack", "B", exact=True, peak=True)
 CODE_SIZE = Metric("code_bytes", "code size", "B", exact=True)
+STATIC_RAM = Metric("static_ram_bytes", "static RAM", "B", exact=True)
 IDLE_CURRENT = Metric("idle_ma", "idle current", "mA")
 CLIENT_ENERGY = Metric("client_energy_mj", "client energy", "mJ", waits_on_network=True)
 
@@ -49,8 +58,15 @@ METRICS = {
         SENT,
         PEAK_HEAP,
         HEAP_LOST,
+        PEAK_STACK,
         CODE_SIZE,
+        STATIC_RAM,
         IDLE_CURRENT,
         CLIENT_ENERGY,
     )
 }
+
+
+def revisions(metrics: Iterable[Metric]) -> dict[str, str]:
+    """For a rig's identity: those of its metrics that have been redefined."""
+    return {f"{RELEASE} {m.title}": f"revision {m.revision}" for m in metrics if m.revision > 1}

@@ -2,6 +2,9 @@
 
 from joulegate.records.base import Record
 
+RELEASE = "Joulegate's"
+"""Begins the name of each part of a rig's identity that comes with a release of Joulegate."""
+
 
 class Source(Record):
     """The checkout that was measured. Empty outside git."""
@@ -20,7 +23,7 @@ class Setup(Record):
     modelled: bool
     """Its figures come from a model, and every report says so."""
     identity: dict[str, str]
-    """What must be equal for two results to compare: kind, board, meter, model, compiler."""
+    """What must be equal for two results to compare: board, meter, model, compiler, release."""
     image: str
     """A hash of the firmware."""
     recipe: str = ""

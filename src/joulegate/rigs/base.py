@@ -1,11 +1,13 @@
 """What the suite asks of a rig. Nothing above this asks which kind it has."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from joulegate.clock import Clock
 from joulegate.device.device import Device
 from joulegate.meter.base import Meter
+from joulegate.records.base import Record
 from joulegate.records.setup import Setup
 
 
@@ -33,6 +35,22 @@ class Pacing:
     """Booting costs next to nothing, so a first request is sampled after a boot of its own."""
 
 
+class Sizes(Record):
+    """The bytes of an image, by function and variable."""
+
+    flash: dict[str, int]
+    ram: dict[str, int]
+
+
+@dataclass(frozen=True)
+class MemoryUse:
+    """Bytes by function. Empty if the rig cannot tell."""
+
+    heap_at_peak: Mapping[str, int] = field(default_factory=dict)
+    heap_now: Mapping[str, int] = field(default_factory=dict)
+    stack_at_peak: Mapping[str, int] = field(default_factory=dict)
+
+
 @runtime_checkable
 class DeviceRig(Rig, Protocol):
     """A rig with a device that runs Joulegate's firmware."""
@@ -40,10 +58,15 @@ class DeviceRig(Rig, Protocol):
     clock: Clock
     meter: Meter
     pacing: Pacing
-    code_bytes: int
+
+    @property
+    def sizes(self) -> Sizes: ...
 
     def boot(self, mhz: int) -> Device:
         """Reset the device and bring it onto the network. After a fault this also mends the rig."""
 
     def take_profile(self) -> dict[str, float]:
         """Cycles by call path since the last call or boot. Empty if the rig cannot count them."""
+
+    def take_memory(self) -> MemoryUse:
+        """The peaks are those since the last call or boot."""

@@ -12,22 +12,24 @@ from joulegate.config.modes import MODES, curve_obstacle
 from joulegate.config.sdkconfig import Sdkconfig, load_sdkconfig
 from joulegate.config.settings import BODY_LIMIT_BYTES, PAYLOAD_LIMIT_BYTES, check_clock
 from joulegate.device.exchange import Exchange
+from joulegate.device.fitness import unfitness
 from joulegate.errors import UsageError, suggestion
 from joulegate.payload import fake_json, project_payload
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import (
     CODE_SIZE,
+    CYCLES,
     FIRST_REQUEST,
-    HEAP_LOST,
     IDLE_CURRENT,
-    PEAK_HEAP,
     SENT,
+    STATIC_RAM,
 )
 from joulegate.rigs.base import DeviceRig
 from joulegate.suite import primitives
 from joulegate.suite.jobs import Job, JobProbe, Trial
+from joulegate.suite.memory import MEMORY_METRICS
 from joulegate.suite.probe import COST_METRICS, Probe, measure_idle
-from joulegate.suite.readings import ReadingProbe
+from joulegate.suite.readings import ReadingProbe, SizeProbe
 from joulegate.suite.requests import RequestProbe
 from joulegate.suite.result import Result
 from joulegate.suite.session import Session
@@ -50,7 +52,7 @@ class Bench:
         """One GET over a fresh TLS 1.2 connection."""
         exchange = self._exchange("https", key)
         cell = _cell("https_request", self._inputs(key), key=key, mhz=mhz)
-        metrics = (*COST_METRICS, FIRST_REQUEST.name)
+        metrics = (*COST_METRICS, FIRST_REQUEST.name, *MEMORY_METRICS)
         return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange))
 
     def protocol(
@@ -61,15 +63,13 @@ class Bench:
         cell_key = None if exchange.mode.plain else key
         inputs = self._inputs(cell_key, payload=size is None)
         cell = _cell("protocol", inputs, mode=mode, key=cell_key, bytes=size, mhz=mhz)
-        metrics = (*COST_METRICS, SENT.name)
-        return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange))
+        metrics = (*COST_METRICS, FIRST_REQUEST.name, SENT.name, *MEMORY_METRICS)
+        return self._long_run(cell, metrics, mhz, exchange)
 
     def memory(self, key: str = DEFAULT_KEY, mhz: int = 240) -> Result:
-        """The heap that a request needs, and what it fails to give back."""
+        """A long run of requests with one key: their memory, and their cycles for a rare stall."""
         cell, exchange = _cell("memory", self._inputs(key), key=key), self._exchange("https", key)
-        metrics = (PEAK_HEAP.name, HEAP_LOST.name)
-        # An RSA key's blinding values grow once more on its second use.
-        return self.measure(cell, metrics, lambda: RequestProbe(self._rig, mhz, exchange, settle=1))
+        return self._long_run(cell, (*MEMORY_METRICS, CYCLES.name), mhz, exchange)
 
     def primitive(
         self, operation: str, key: str | None = None, size: int | None = None, mhz: int = 240
@@ -105,7 +105,7 @@ class Bench:
         identity = self._identity(key) if key else None
         trials = repeat(Trial(b"", lambda output: expect in (None, output)))
         job = Job(name, trials, identity, payload or self.payload)
-        return self._job(cell, mhz, lambda: job, HEAP_LOST.name)
+        return self._job(cell, mhz, lambda: job, long_run=True)
 
     def idle(self, mhz: int = 240) -> Result:
         """The current while the device is on the network with nothing to do."""
@@ -118,13 +118,14 @@ class Bench:
                 device.check_online()  # a device that has panicked or lost Wi-Fi draws less
                 return current_ma
 
-            return ReadingProbe(IDLE_CURRENT, read_ma)
+            return ReadingProbe({IDLE_CURRENT.name: read_ma})
 
         return self.measure(_cell("idle", {}, mhz=mhz), [IDLE_CURRENT.name], probe)
 
     def code_size(self) -> Result:
-        probe = ReadingProbe(CODE_SIZE, lambda: self._rig.code_bytes)
-        return self.measure(_cell("code_size", {}), [CODE_SIZE.name], lambda: probe)
+        """The image's bytes in flash, and in RAM before anything is allocated."""
+        metrics = (CODE_SIZE.name, STATIC_RAM.name)
+        return self.measure(_cell("code_size", {}), metrics, lambda: SizeProbe(self._rig.sizes))
 
     def gateway(
         self,
@@ -139,9 +140,11 @@ class Bench:
 
         return self.measure(*plan_gateway(self.session, server, key, size, clients, encoding))
 
-    def measure(self, cell: Cell, metrics: Sequence[str], probe: Callable[[], Probe]) -> Result:
+    def measure(
+        self, cell: Cell, metrics: Sequence[str], probe: Callable[[], Probe], long_run: bool = False
+    ) -> Result:
         """Any cell at all, sampled by the probe that `probe` makes."""
-        return self._seen(self.session.measure(cell, metrics, probe))
+        return self._seen(self.session.measure(cell, metrics, probe, long_run))
 
     @property
     def payload(self) -> bytes:
@@ -165,8 +168,15 @@ class Bench:
             raise UsageError(f"{obstacle}; turn it on, or take {key} out of joulegate.toml's keys")
         return identity
 
-    def _job(self, cell: Cell, mhz: int, job: Callable[[], Job], *more: str) -> Result:
-        return self.measure(cell, (*COST_METRICS, *more), lambda: JobProbe(self._rig, mhz, job()))
+    def _long_run(self, cell: Cell, metrics: Sequence[str], mhz: int, exchange: Exchange) -> Result:
+        def probe() -> Probe:
+            return RequestProbe(self._rig, mhz, exchange, bad_peers=True)
+
+        return self.measure(cell, metrics, probe, long_run=True)
+
+    def _job(self, cell: Cell, mhz: int, job: Callable[[], Job], long_run: bool = False) -> Result:
+        metrics = (*COST_METRICS, *MEMORY_METRICS)
+        return self.measure(cell, metrics, lambda: JobProbe(self._rig, mhz, job()), long_run)
 
     def _inputs(self, key: str | None, chain: bool = True, payload: bool = True) -> dict[str, str]:
         """How the key, and the project's chain and payload if they are used, are not standard."""
@@ -185,9 +195,13 @@ class Bench:
         if obstacle := mode.obstacle(identity.curve, self._sdkconfig):
             raise UsageError(f"there is no {mode_name} request with {key}: {obstacle}")
         if size is None:
-            return Exchange(mode, identity, payload := self.payload, len(payload))
-        payload = fake_json(min(_within(size, BODY_LIMIT_BYTES), _TILE_BYTES))
-        return Exchange(mode, identity, payload, size)
+            payload = self.payload
+        else:
+            payload = fake_json(min(_within(size, BODY_LIMIT_BYTES), _TILE_BYTES))
+        exchange = Exchange(mode, identity, payload, size or len(payload))
+        if key_name(key) in self._project.settings.keys and (why := unfitness(exchange)):
+            raise UsageError(f"key {key} cannot be used in {mode_name} mode: {why}")
+        return exchange
 
 
 def _fingerprint(payload: bytes) -> str:

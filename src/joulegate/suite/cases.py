@@ -31,10 +31,15 @@ def matrix_cases(project: Project, names: Sequence[str]) -> list[Case]:
 
 def primitive_cases(project: Project) -> list[Case]:
     settings = project.settings
+    identities = {key: load_identity(project, key) for key in settings.matrix.keys}
+    # A search for primes takes seconds, and runs the same code at any size.
+    rsa_bits = {key: each.key.key_size for key, each in identities.items() if not each.curve}
+    smallest_rsa = min(rsa_bits, key=rsa_bits.__getitem__, default=None)
     cases: list[Case] = [
         {"operation": operation, "key": key}
-        for key in settings.matrix.keys
-        for operation in primitives.keyed_operations(load_identity(project, key))
+        for key, identity in identities.items()
+        for operation in primitives.keyed_operations(identity)
+        if operation != "rsa_keygen" or key == smallest_rsa
     ]
     sizes = settings.primitives.bytes
     cases += [{"operation": name, "size": size} for name in primitives.ON_DATA for size in sizes]

@@ -3,19 +3,23 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import count, repeat
 from typing import Any
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec, padding, utils
+from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa, utils
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from joulegate.config.keys import Identity
-from joulegate.suite.jobs import Job, Trial
+from joulegate.suite.jobs import Check, Job, Trial
 
 _DIGEST_BYTES, _IV_BYTES, _TAG_BYTES = 32, 12, 16
+_SIGNED_BYTES = 24
+"""Of a digest, on the smallest curve."""
+_SEED = b"joulegate"
 
 
 def _scheme(identity: Identity) -> tuple[Any, ...]:
@@ -37,17 +41,77 @@ def _sign(identity: Identity) -> Job:
     return Job("sign", (trial(os.urandom(_DIGEST_BYTES)) for _ in count()), identity)
 
 
-def _verify(identity: Identity) -> Job:
-    def trials() -> Iterator[Trial]:
-        for number in count():
-            digest = os.urandom(_DIGEST_BYTES)
-            signature = identity.key.sign(digest, *_scheme(identity))
-            if number == 0:  # a check that accepts everything would be very fast
-                yield Trial(os.urandom(_DIGEST_BYTES) + signature, b"\0".__eq__)
-            else:
-                yield Trial(digest + signature, b"\1".__eq__)
+def _verify(identity: Identity, workload: str = "verify", payload: bytes = b"") -> Job:
+    def signed() -> tuple[bytes, bytes]:
+        digest = os.urandom(_DIGEST_BYTES)
+        return digest, identity.key.sign(digest, *_scheme(identity))
 
-    return Job("verify", trials(), identity)
+    trials = (Trial(b"".join(signed()), b"\1".__eq__) for _ in count())
+    checks = [Check(what, workload, data) for what, data in _bad_signatures(identity, *signed())]
+    return Job(workload, trials, identity, payload, checks)
+
+
+def _verify_cold(identity: Identity) -> Job:
+    public = identity.key.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+    return _verify(identity, "verify_cold", public)
+
+
+def _bad_signatures(
+    identity: Identity, digest: bytes, signature: bytes
+) -> Iterator[tuple[str, bytes]]:
+    for at in (0, _SIGNED_BYTES - 1):
+        yield (
+            f"the signature of a digest that differs in byte {at}",
+            _flipped(digest, at) + signature,
+        )
+    yield "a damaged signature", digest + _flipped(signature, -1)
+    if isinstance(identity.key, rsa.RSAPrivateKey):
+        numbers = identity.key.private_numbers()
+        modulus, size = numbers.public_numbers.n, len(signature)
+        block = pow(int.from_bytes(signature), numbers.public_numbers.e, modulus).to_bytes(size)
+        forged = pow(int.from_bytes(_flipped(block, size // 4)), numbers.d, modulus)
+        yield "a signature with wrong padding", digest + forged.to_bytes(size)
+    else:
+        yield "a signature of zeros", digest + utils.encode_dss_signature(0, 0)
+
+
+def _flipped(data: bytes, at: int) -> bytes:
+    damaged = bytearray(data)
+    damaged[at] ^= 1
+    return bytes(damaged)
+
+
+def _generate_rsa_key(identity: Identity) -> Job:
+    assert isinstance(identity.key, rsa.RSAPrivateKey)
+    bits = identity.key.key_size
+
+    @cache
+    def are_primes(output: bytes) -> bool:
+        p, q = (int.from_bytes(half) for half in (output[: bits // 16], output[bits // 16 :]))
+        is_whole = p != q and (p * q).bit_length() == bits
+        return is_whole and all(pow(3, prime - 1, prime) == 1 for prime in (p, q))
+
+    return Job("generate_key", repeat(Trial(_SEED, are_primes)), identity, luck="generated key")
+
+
+def _generate_ec_key(identity: Identity) -> Job:
+    assert isinstance(identity.key, ec.EllipticCurvePrivateKey)
+    curve = identity.key.curve
+
+    def is_a_pair(output: bytes) -> bool:
+        size = (curve.key_size + 7) // 8
+        try:
+            return (
+                _point(ec.derive_private_key(int.from_bytes(output[:size]), curve)) == output[size:]
+            )
+        except ValueError:
+            return False
+
+    return Job("generate_key", repeat(Trial(_SEED, is_a_pair)), identity)
+
+
+def _point(key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
 
 
 def _ecdh(identity: Identity) -> Job:
@@ -55,7 +119,7 @@ def _ecdh(identity: Identity) -> Job:
     curve = identity.key.curve
 
     def trial(ours: ec.EllipticCurvePrivateKey) -> Trial:
-        point = ours.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+        point = _point(ours)
 
         def agrees(output: bytes) -> bool:
             theirs, secret = output[1 : 1 + len(point)], output[1 + len(point) :]
@@ -67,7 +131,9 @@ def _ecdh(identity: Identity) -> Job:
 
         return Trial(bytes([len(point)]) + point, agrees)
 
-    return Job("ecdh", (trial(ec.generate_private_key(curve)) for _ in count()), identity)
+    trials = (trial(ec.generate_private_key(curve)) for _ in count())
+    off_curve = Check("a point that is not on the curve", "ecdh", _flipped(next(trials).input, -1))
+    return Job("ecdh", trials, identity, checks=[off_curve])
 
 
 def _aes_gcm(bits: int) -> Callable[[bytes], Job]:
@@ -75,7 +141,22 @@ def _aes_gcm(bits: int) -> Callable[[bytes], Job]:
         iv, key = os.urandom(_IV_BYTES), os.urandom(bits // 8)
         return Trial(iv + key, AESGCM(key).encrypt(iv, payload, None)[-_TAG_BYTES:].__eq__)
 
-    return lambda payload: Job("aes_gcm", map(trial, repeat(payload)), payload=payload)
+    def job(payload: bytes) -> Job:
+        iv, key = os.urandom(_IV_BYTES), os.urandom(bits // 8)
+        # The cipher is its own inverse, so this is the tag of the payload taken as ciphertext.
+        plaintext = AESGCM(key).encrypt(iv, payload, None)[:-_TAG_BYTES]
+        tag = AESGCM(key).encrypt(iv, plaintext, None)[-_TAG_BYTES:]
+        checks = [
+            Check(what, "aes_gcm_decrypt", given + iv + key, good=given == tag)
+            for what, given in (
+                ("a good tag", tag),
+                ("a tag with a wrong first byte", _flipped(tag, 0)),
+                ("a tag with a wrong last byte", _flipped(tag, -1)),
+            )
+        ]
+        return Job("aes_gcm", map(trial, repeat(payload)), payload=payload, checks=checks)
+
+    return job
 
 
 def _hash(name: str) -> Callable[[bytes], Job]:
@@ -90,8 +171,14 @@ ON_CURVES: dict[str, Callable[[Identity], Job]] = {
     "ecdsa_sign": _sign,
     "ecdsa_verify": _verify,
     "ecdh": _ecdh,
+    "ec_keygen": _generate_ec_key,
 }
-ON_RSA: dict[str, Callable[[Identity], Job]] = {"rsa_sign": _sign, "rsa_verify": _verify}
+ON_RSA: dict[str, Callable[[Identity], Job]] = {
+    "rsa_sign": _sign,
+    "rsa_verify": _verify,
+    "rsa_verify_cold": _verify_cold,
+    "rsa_keygen": _generate_rsa_key,
+}
 ON_DATA = {
     "aes128_gcm": _aes_gcm(128),
     "aes256_gcm": _aes_gcm(256),

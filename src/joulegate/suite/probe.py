@@ -1,26 +1,26 @@
 """A probe takes the samples of one cell. This is what all probes on a device share."""
 
 from abc import ABC, abstractmethod
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Protocol
 
 from joulegate.device.device import Account
 from joulegate.meter.trace import Trace
-from joulegate.records.detail import Detail, Profile
+from joulegate.records.detail import Detail
 from joulegate.records.metrics import (
     ACTIVE_ENERGY,
     CYCLES,
     ENERGY,
-    HEAP_LOST,
     PEAK_HEAP,
+    PEAK_STACK,
     THROUGHPUT,
     Samples,
 )
 from joulegate.rigs.base import DeviceRig
+from joulegate.suite.memory import MemoryLog
+from joulegate.suite.profile import ProfileSum
 
-_SMALLEST_PATH = 0.001
-"""A call path with less than this share of the cycles is folded into its caller."""
 _CAPTURE_REQUESTS = 10
 """Few enough that one capture stays short on the slowest cell."""
 COST_METRICS = (CYCLES.name, THROUGHPUT.name, ENERGY.name, ACTIVE_ENERGY.name)
@@ -36,42 +36,6 @@ class Probe(Protocol):
     def detail(self) -> Detail: ...
 
 
-class ProfileSum:
-    """Adds up the profiles of requests, to give that of the mean one."""
-
-    def __init__(self) -> None:
-        self._requests = 0
-        self._steps: dict[str, float] = defaultdict(float)
-        self._paths: Counter[str] = Counter()
-
-    def add_account(self, account: Account, requests: int) -> None:
-        self._requests += requests
-        for step in account.steps:
-            self._steps[step.name] += step.cycles
-
-    def add_paths(self, paths: Mapping[str, float]) -> None:
-        self._paths.update(paths)
-
-    def mean(self) -> Profile:
-        functions: dict[str, float] = defaultdict(float)
-        paths: dict[str, float] = defaultdict(float, self._paths)
-        for path, cycles in paths.items():
-            functions[path.rpartition(";")[2]] += cycles
-        smallest = _SMALLEST_PATH * sum(paths.values())
-        kept = set()  # the callers of a kept path are kept too
-        for path in sorted(paths, key=len, reverse=True):
-            caller = path.rpartition(";")[0]
-            if path in kept or paths[path] >= smallest or not caller:
-                kept.add(caller)
-            else:
-                paths[caller] += paths.pop(path)
-        steps, functions, paths = map(self._per_request, (self._steps, functions, paths))
-        return Profile(steps=steps, functions=functions, paths=paths)
-
-    def _per_request(self, totals: Mapping[str, float]) -> dict[str, float]:
-        return {name: round(cycles / self._requests, 1) for name, cycles in totals.items()}
-
-
 class DeviceProbe(ABC):
     """Books the cost of work against the idle draw of the same cell."""
 
@@ -79,8 +43,12 @@ class DeviceProbe(ABC):
         self.samples: Samples = defaultdict(list)
         self.last: Account | None = None
         """The device's account of the latest sample."""
+        self.inputs: dict[str, str] = {}
+        """Those of the cell's inputs that only running it shows."""
+        self.supply_volts: float | None = None
         self._rig = rig
         self._steady = ProfileSum()
+        self._memory = MemoryLog()
         self._idle_mw = 0.0
 
     @abstractmethod
@@ -89,7 +57,8 @@ class DeviceProbe(ABC):
 
     def _extend_steady(self, total: int) -> None:
         if not self.samples[CYCLES.name]:
-            self._idle_mw = measure_idle(self._rig)[0]
+            self._idle_mw, idle_ma = measure_idle(self._rig)
+            self.supply_volts = round(self._idle_mw / idle_ma, 2)
         self._rig.take_profile()  # of the setting up
         while (missing := total - len(self.samples[CYCLES.name])) > 0:
             self._take(min(missing, _CAPTURE_REQUESTS))
@@ -98,13 +67,14 @@ class DeviceProbe(ABC):
         return trace.energy_mj(start_s, end_s) - self._idle_mw * (end_s - start_s)
 
     def _book(self, account: Account, requests: int, seconds: float, active_mj: float) -> None:
+        self._memory.add_account(account)
         figures = {
             CYCLES: account.cycles / requests,
             THROUGHPUT: requests / seconds,
             ENERGY: (active_mj + self._idle_mw * seconds) / requests,
             ACTIVE_ENERGY: active_mj / requests,
-            PEAK_HEAP: account.peak_heap_bytes,
-            HEAP_LOST: account.heap_lost_bytes / requests,
+            PEAK_HEAP: self._memory.peak_heap_bytes,
+            PEAK_STACK: self._memory.peak_stack_bytes,
         }
         for metric, value in figures.items():
             self.samples[metric.name].append(value)

@@ -2,62 +2,84 @@
 
 from collections.abc import Mapping
 
-from joulegate.device.device import Account, Device
+from joulegate.device.bad_peers import check_refusals
+from joulegate.device.device import Account
 from joulegate.device.exchange import Exchange
 from joulegate.device.peer import Peer
 from joulegate.meter.trace import Trace
 from joulegate.records.detail import Detail, Waveform
-from joulegate.records.metrics import FIRST_REQUEST, SENT
+from joulegate.records.metrics import CYCLES, FIRST_REQUEST, HEAP_LOST, SENT
 from joulegate.rigs.base import DeviceRig
-from joulegate.suite.probe import DeviceProbe, ProfileSum
+from joulegate.suite.probe import DeviceProbe
+from joulegate.suite.profile import ProfileSum
 
 _WAVEFORM_POINTS = 160
 
 
 class RequestProbe(DeviceProbe):
-    def __init__(self, rig: DeviceRig, mhz: int, exchange: Exchange, settle: int = 0) -> None:
-        """`settle` is how many requests after the first to leave out of the samples."""
+    def __init__(
+        self, rig: DeviceRig, mhz: int, exchange: Exchange, bad_peers: bool = False
+    ) -> None:
+        """With `bad_peers`, the device must also refuse each that the mode can be shown."""
         super().__init__(rig)
         self._mhz = mhz
         self._exchange = exchange
-        self._settle = settle
         self._peer = Peer(exchange, rig.clock)
         self._first = ProfileSum()
         self._waveform: Waveform | None = None
-        self._device = self._boot()
+        self._boot()
         self._take_first()
+        if bad_peers:
+            check_refusals(self._device, self._peer)
+            rig.take_memory()
 
     def extend(self, wanted: Mapping[str, int]) -> None:
         while len(self.samples[FIRST_REQUEST.name]) < wanted.get(FIRST_REQUEST.name, 0):
             if self._rig.pacing.quick_boot:
-                self._device = self._boot()
+                self._boot()
             self._take_first()
         if steady := [total for name, total in wanted.items() if name != FIRST_REQUEST.name]:
             self._extend_steady(max(steady))
+        while len(self.samples[HEAP_LOST.name]) < wanted.get(HEAP_LOST.name, 0):
+            self._extend_steady(len(self.samples[CYCLES.name]) + 1)
 
     def detail(self) -> Detail:
-        return Detail(steady=self._steady.mean(), first=self._first.mean(), waveform=self._waveform)
+        return Detail(
+            steady=self._steady.mean(),
+            first=self._first.mean(),
+            waveform=self._waveform,
+            memory=self._memory.breakdowns(),
+        )
 
-    def _boot(self) -> Device:
-        device = self._rig.boot(self._mhz)
-        device.store(self._exchange)
-        return device
+    def _boot(self) -> None:
+        self._device = self._rig.boot(self._mhz)
+        self._start_paths = self._rig.take_profile()
+        self._device.store(self._exchange)
 
     def _take_first(self) -> None:
-        self._device.load_key()
-        self._device.configure(self._exchange)
+        """All that a device pays if it wakes, connects once and sleeps."""
+        device = self._device
         self._rig.take_profile()
-        account = self._peer.connect(self._device)[2]
-        self.samples[FIRST_REQUEST.name].append(account.cycles)
-        self._first.add_account(account, 1)
-        self._first.add_paths(self._rig.take_profile())
-        for _ in range(self._settle):
-            self._peer.connect(self._device)
+        accounts = [device.start]
+        if self._exchange.mode.device_has_key:
+            accounts.append(device.load_key())
+        accounts.append(device.configure(self._exchange))
+        self._peer.session = None
+        accounts.append(self._peer.connect(device)[2])
+
+        self.samples[FIRST_REQUEST.name].append(sum(each.cycles for each in accounts))
+        for account in accounts:
+            self._first.add_account(account, requests=int(account is accounts[-1]))
+            self._memory.add_account(account)
+        for paths in (self._start_paths, self._rig.take_profile()):
+            self._first.add_paths(paths)
+        self._memory.add_use(self._rig.take_memory())
+        self._heap_has_settled = False
 
     def _take(self, count: int) -> None:
         requests = self._exchange.mode.requests
         self._rig.meter.start()
-        windows = [self._peer.connect(self._device) for _ in range(count)]
+        windows = [self._connect() for _ in range(count)]
         trace = self._rig.meter.stop()
         self._steady.add_paths(self._rig.take_profile())
         for start_s, end_s, account in windows:
@@ -66,6 +88,16 @@ class RequestProbe(DeviceProbe):
         if not self._waveform:
             # The quickest one is the least likely to hold a stall.
             self._waveform = self._draw(trace, *min(windows, key=lambda each: each[1] - each[0]))
+
+    def _connect(self) -> tuple[float, float, Account]:
+        """An RSA key's blinding values grow once more on its second use, which is no leak."""
+        window = self._peer.connect(self._device)
+        requests = self._exchange.mode.requests if self._heap_has_settled else 0
+        if requests:
+            self.samples[HEAP_LOST.name].append(window[2].heap_lost_bytes / requests)
+        self._memory.add_use(self._rig.take_memory(), requests)
+        self._heap_has_settled = True
+        return window
 
     def _draw(self, trace: Trace, start_s: float, end_s: float, account: Account) -> Waveform:
         hz, last = self._mhz * 1e6, account.steps[-1]

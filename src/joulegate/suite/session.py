@@ -57,19 +57,27 @@ class Session:
     def setup(self) -> Setup | None:
         return self._rig.setup if self._rig else None
 
-    def measure(self, cell: Cell, metrics: Sequence[str], probe: Callable[[], Probe]) -> Result:
-        """A fault comes back as the cell's verdict. Only a `UsageError` is raised."""
+    def measure(
+        self, cell: Cell, metrics: Sequence[str], probe: Callable[[], Probe], long_run: bool = False
+    ) -> Result:
+        """A fault comes back as the cell's verdict. Only a `UsageError` is raised.
+
+        A `long_run` does not stop until a rare cost has had its chance to show.
+        """
         try:
             for _ in range(self.rig.attempts - 1):
                 with contextlib.suppress(RigFault):
-                    return self._judged(cell, metrics, probe())
-            return self._judged(cell, metrics, probe())
+                    return self._judged(cell, metrics, probe(), long_run)
+            return self._judged(cell, metrics, probe(), long_run)
         except Fault as fault:
             return self._faulted(cell, fault)
 
-    def _judged(self, cell: Cell, metrics: Sequence[str], probe: Probe) -> Result:
+    def _judged(self, cell: Cell, metrics: Sequence[str], probe: Probe, long_run: bool) -> Result:
         samples = probe.samples
-        while wanted := self._gate.wanted(cell, metrics, samples):
+        on_device = probe if isinstance(probe, DeviceProbe) else None
+        if on_device:
+            cell = cell.model_copy(update={"inputs": cell.inputs | on_device.inputs})
+        while wanted := self._gate.wanted(cell, metrics, samples, long_run):
             had = {name: len(samples.get(name, [])) for name in wanted}
             probe.extend(wanted)
             if missing := [name for name in wanted if len(samples.get(name, [])) == had[name]]:
@@ -91,9 +99,9 @@ class Session:
             comparisons=judgement.comparisons,
             cause=cause,
             samples={name: samples[name] for name in metrics},
+            supply_volts=on_device.supply_volts if on_device else None,
         )
-        account = probe.last if isinstance(probe, DeviceProbe) else None
-        return Result(record, detail, account, self._recording)
+        return Result(record, detail, on_device.last if on_device else None, self._recording)
 
     def _faulted(self, cell: Cell, fault: Fault) -> Result:
         log = fault.log or (self._rig.log if self._rig and not self._given_up else "")

@@ -41,5 +41,5 @@ def test_each_failure_of_the_firmware_is_a_crash_that_says_which(checkout):
     assert "differs from the payload at byte 7" in body.reason
     assert "-0x7F00" in failure.reason
     assert "wrong result" in output.reason
-    assert "wrong result" in lenient.reason
+    assert "accepted a damaged signature" in lenient.reason
     assert "Traceback" not in outcome.output

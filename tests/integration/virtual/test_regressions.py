@@ -91,7 +91,7 @@ def test_a_leak_and_a_slow_workload_each_fail_their_own_test(checkout):
     leak = "static void *volatile kept; kept = __builtin_malloc(16);"
     checkout.plant(HTTP, "static int respond(void)", leak)
     checkout.plant("examples/seal_reading.c", "static uint32_t seal(", "planted(200);")
-    outcome = checkout.pytest("-k", "secp256r1 and 240mhz or memory and secp256r1 or seal")
+    outcome = checkout.pytest("-k", "ecdh-secp256r1 or memory and secp256r1 or seal")
     assert outcome.cells("regression") == {"memory[secp256r1]", "seal_reading[240mhz]"}
     assert outcome["memory[secp256r1]"].samples["heap_lost_bytes"][0] == 16
     assert first_named(outcome["seal_reading[240mhz]"]) == "planted"

@@ -1,6 +1,7 @@
 """The core under AddressSanitizer and UBSan, given all that a host or a client could get wrong."""
 
 import contextlib
+import re
 import socket
 import zlib
 
@@ -9,9 +10,11 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from joulegate.clock import RealClock
+from joulegate.config.firmware import core_dir
 from joulegate.config.keys import load_identity
 from joulegate.config.modes import MODES
-from joulegate.device.device import Device, Slot
+from joulegate.device.bad_peers import check_refusals
+from joulegate.device.device import Slot
 from joulegate.device.exchange import Exchange
 from joulegate.device.line import decode, encode
 from joulegate.device.peer import Peer
@@ -28,14 +31,15 @@ MANY = settings(max_examples=400, derandomize=True, deadline=None, database=None
 @pytest.fixture(scope="module")
 def device(tmp_path_factory):
     program = tmp_path_factory.mktemp("core") / "core"
-    with native.running(native.build(program, SANITIZE + STRICT, ["-O0"])) as link:
-        yield Device(link, 240)
+    with native.running(native.build(program, SANITIZE + STRICT, ["-O0"])) as device:
+        yield device
 
 
 def load(device, mode, key="secp256r1", size=700):
     exchange = Exchange(MODES[mode], load_identity(native.PROJECT, key), b"0123456789" * 30, size)
     device.store(exchange)
-    device.load_key()
+    if exchange.mode.device_has_key:
+        device.load_key()
     device.configure(exchange)
     return exchange
 
@@ -52,7 +56,7 @@ def answer_to(device, data):
 
 
 def framed(body):
-    return b"@jg1 %d %08x %s" % (len(body), zlib.crc32(body), body)
+    return b"@jg2 %d %08x %s" % (len(body), zlib.crc32(body), body)
 
 
 def exchange_bytes(device, data):
@@ -68,23 +72,25 @@ def exchange_bytes(device, data):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("key", ["rsa1024", "secp256r1"])
-def test_each_mode_works(device, mode, key):
+def test_each_mode_works_and_refuses_bad_peers(device, mode, key):
     peer = Peer(load(device, mode, key), RealClock())
     for _ in range(2):
         account = peer.connect(device)[2]
         assert sum(step.cycles for step in account.steps) == account.cycles > 0
+    check_refusals(device, peer)
+    assert peer.connect(device)[2].sent_bytes
 
 
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
         (b"hello", "line-malformed"),
-        (b"@jg1 5", "line-malformed"),
-        (b"@jg1 99999999999 0 x", "line-malformed"),
-        (b"@jg2 5 3610a686 hello", "line-version"),
-        (b"@jg1 4 3610a686 hello", "line-length"),
-        (b"@jg1 5 3610a686 hellp", "line-checksum"),
-        (b"@jg1 5 3610a686 hello" + b"o" * 3000, "line-too-long"),
+        (b"@jg2 5", "line-malformed"),
+        (b"@jg2 99999999999 0 x", "line-malformed"),
+        (b"@jg3 5 3610a686 hello", "line-version"),
+        (b"@jg2 4 3610a686 hello", "line-length"),
+        (b"@jg2 5 3610a686 hellp", "line-checksum"),
+        (b"@jg2 5 3610a686 hello" + b"o" * 3000, "line-too-long"),
         (framed(b"helloo"), "unknown-command"),
         (framed(b"clock mhz=4294967536"), "clock"),
         (framed(b"put slot=5 size=1 at=0 data=00"), "put"),
@@ -102,6 +108,9 @@ def test_a_bad_command_gets_one_error_that_echoes_nothing(device, data, reason):
     assert [name for name, _ in line.fields] == ["reason", "code"]
 
 
+WORKLOADS = re.findall(
+    r"JG_WORKLOAD\((\w+)", (core_dir(native.PROJECT) / "src/primitives.c").read_text()
+)
 numbers = st.sampled_from([0, 1, 2, 3, 4, 12, 23, 33, 44, 771, 772, 0xC02C, 2**32])
 blobs = st.binary(max_size=48)
 commands = st.one_of(
@@ -120,9 +129,7 @@ commands = st.one_of(
         | dict.fromkeys(["client", "verify", "tickets"], st.integers(0, 1))
         | {"hostname": blobs}
     ).map(lambda fields: encode("configure", **fields)),
-    st.sampled_from(["sign", "verify", "ecdh", "aes_gcm", "sha256", "sha384", "", "x"]).map(
-        lambda name: encode("run", name=name, times=1)
-    ),
+    st.sampled_from([*WORKLOADS, "", "x"]).map(lambda name: encode("run", name=name, times=1)),
 )
 
 

@@ -1,5 +1,6 @@
 """What a real network does and the stand-in bench cannot, against a device that reads a script."""
 
+import time
 import zlib
 from types import SimpleNamespace
 
@@ -7,19 +8,22 @@ import pexpect
 import pytest
 
 from joulegate.device.device import Device
+from joulegate.device.line import Line
 from joulegate.device.link import NETWORK, Link
 from joulegate.errors import Crash, RigFault
 
+READY = Line("ready", tuple((name, "1") for name in ("cycles", "peak", "lost", "stack")))
 HELLO = "ok mbedtls=3.6.5"
 
 
 def link_that_hears(*bodies):
     lines = [
-        b"@jg1 %d %08x %s" % (len(body), zlib.crc32(body), body) for body in map(str.encode, bodies)
+        b"@jg2 %d %08x %s" % (len(body), zlib.crc32(body), body) for body in map(str.encode, bodies)
     ]
 
-    def expect_exact(*_, **__):
+    def expect_exact(*_, timeout, **__):
         if not lines:
+            time.sleep(timeout)
             raise pexpect.TIMEOUT("silence")
         return lines.pop(0)
 
@@ -28,7 +32,7 @@ def link_that_hears(*bodies):
 
 
 def served(code, cycles=1000):
-    return f"served code={code} cycles={cycles} sent=1 received=1 peak=1 lost=0"
+    return f"served code={code} cycles={cycles} sent=1 received=1 peak=1 lost=0 stack=1"
 
 
 @pytest.mark.parametrize(("busy_s", "kind"), [(31, Crash), (8, RigFault)])
@@ -46,4 +50,4 @@ def test_a_timeout_is_the_firmwares_if_it_computed_throughout(busy_s, kind):
 def test_a_scanners_failed_handshake_is_no_crash(then, kind, words):
     link = link_that_hears("ok mhz=80", "ok address=127.0.0.1 port=1", served(-0x7200), then)
     with pytest.raises(kind, match=words):
-        Device(link, 80).served()
+        Device(link, READY, 80).finished(as_client=False)

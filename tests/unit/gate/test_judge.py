@@ -23,7 +23,7 @@ from tests.support.gate_runs import (
     worse,
 )
 
-ALL_LEVELS = dict.fromkeys(METRICS, 1000.0)
+ALL_LEVELS = dict.fromkeys(METRICS, 3000.0)
 RIGS = pytest.mark.parametrize(
     ("gating", "setup"), [(Gating(), VIRTUAL), (BoardGating(), BOARD)], ids=["virtual", "board"]
 )
@@ -141,7 +141,7 @@ def test_too_few_requests_to_rule_a_change_out_are_inconclusive():
         ([0], [0], Verdict.PASS),
         ([0], [16], Verdict.REGRESSION),
         ([0], [16, 0, 0], Verdict.REGRESSION),
-        ([0], [16] + [0] * 399, Verdict.PASS),
+        ([0], [1] + [0] * 399, Verdict.REGRESSION),
         ([16], [0], Verdict.IMPROVED),
         ([-200, 200], [200, -200], Verdict.PASS),
         ([1200, 1201, 1202], [1202, 1202, 1201], Verdict.PASS),

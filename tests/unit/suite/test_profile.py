@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from joulegate.device.device import Account
-from joulegate.suite.probe import ProfileSum
+from joulegate.suite.profile import ProfileSum
 
 paths = st.lists(st.sampled_from(["a", "bb", "c"]), min_size=1, max_size=5).map(";".join)
 
 
 def mean_of(cycles, requests=1):
     total = ProfileSum()
-    total.add_account(Account(0, 0, 0), requests)
+    total.add_account(Account(0, 0, 0, 0), requests)
     total.add_paths(cycles)
     return total.mean()
 

@@ -4,9 +4,11 @@ import pytest
 import wasmtime
 
 from joulegate.rigs.virtual import compiler, wasm
-from joulegate.rigs.virtual.build import PORT_DIR
+from joulegate.rigs.virtual.build import PORT_DIR, port_definitions
 from joulegate.rigs.virtual.instrument import instrument
+from joulegate.rigs.virtual.model import COSTS
 
+CORE_HEADERS = PORT_DIR.parent / "components/joulegate/include"
 PROGRAM = """
 #define NOINLINE __attribute__((noinline))
 static NOINLINE unsigned fib(unsigned n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
@@ -62,8 +64,10 @@ def run(binary, argument):
 def test_the_count_equals_the_fuel_burnt_and_the_result_is_unchanged(tmp_path, level):
     source, probe, plain = tmp_path / "program.c", PORT_DIR / "probe.c", tmp_path / "plain.wasm"
     source.write_text(PROGRAM)
-    units = [compiler.Unit(file, [level], [], file.read_text()) for file in (source, probe)]
-    compiler.link(units, ["--no-entry", "--export=jg_ticks"], plain)
+    flags, paths = ["-O2", *port_definitions(COSTS)], [f"-I{CORE_HEADERS}"]
+    inputs = "".join(file.read_text() for file in (source, *sorted(PORT_DIR.iterdir())))
+    units = [compiler.Unit(source, [level], [], inputs), compiler.Unit(probe, flags, paths, inputs)]
+    compiler.link(units, ["--no-entry", "--stack-first", "--export=jg_ticks"], plain)
     counted = instrument(wasm.Module(plain.read_bytes()), FUEL)
     for argument in (0, 1, 13, 500):
         result, fuel, _ = run(plain.read_bytes(), argument)

@@ -7,6 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The version of the line protocol, and of this seam. */
+#define JG_PROTOCOL "2"
+
+/* The stack of that task. What TLS does not need is for users' workloads. */
+#define JG_STACK_BYTES (16 * 1024)
+
 /* What a port calls. */
 
 /* Once, after boot. Sends the `ready` line. */
@@ -52,3 +58,5 @@ typedef struct {
 
 /* The heap held by the core, its workloads and mbedTLS. The network stack's does not count. */
 jg_heap jg_port_heap(void);
+/* The most of the task's stack that has been in use since the previous call, in bytes. */
+size_t jg_port_stack(void);

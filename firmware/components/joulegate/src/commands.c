@@ -38,7 +38,11 @@ static int load_key(const char *body)
 {
     (void)body;
     jg_unconfigure(); /* it points into the old key */
-    return jg_load_key();
+    jg_account_open("load_key", true);
+    int error = jg_load_key();
+    jg_account_close();
+    jg_account_report();
+    return error;
 }
 
 static const struct {
@@ -67,11 +71,14 @@ static void dispatch(const char *body)
 
 void jg_start(void)
 {
+    jg_account_open("start", true);
     int error = jg_seed_random();
+    jg_account_close();
     if (error) {
         jg_line_error("entropy", error);
     } else {
         jg_line_begin("ready");
+        jg_account_report();
         identify("");
     }
     jg_line_send();

@@ -26,7 +26,7 @@ static int send_bytes(void *context, const unsigned char *bytes, size_t size)
     jg_connection *connection = context;
     uint64_t start = jg_port_cycles();
     int sent = jg_port_send(connection->socket, bytes, size);
-    connection->waited += jg_port_cycles() - start;
+    jg_account_waited(start);
     if (sent <= 0) {
         connection->network_failed = true;
         return TRANSPORT_ERROR;
@@ -40,36 +40,13 @@ static int receive_bytes(void *context, unsigned char *bytes, size_t capacity)
     jg_connection *connection = context;
     uint64_t start = jg_port_cycles();
     int received = jg_port_receive(connection->socket, bytes, capacity);
-    connection->waited += jg_port_cycles() - start;
+    jg_account_waited(start);
     if (received <= 0) {
         connection->network_failed = true;
         return TRANSPORT_ERROR;
     }
     connection->received_bytes += (size_t)received;
     return received;
-}
-
-/* Books the cycles since the last call to the current step, and returns the time. */
-static uint64_t settle(jg_connection *connection)
-{
-    uint64_t now = jg_port_cycles() - connection->opened;
-    uint64_t cycles = now - connection->waited;
-    connection->steps[connection->step_count - 1].cycles += cycles - connection->cycles;
-    connection->cycles = cycles;
-    return now;
-}
-
-void jg_connection_step(jg_connection *connection, const char *name)
-{
-    for (size_t i = 0; i < connection->step_count; i++) {
-        if (connection->steps[i].name == name) {
-            return;
-        }
-    }
-    if (connection->step_count < JG_STEPS_MAX) {
-        uint64_t now = settle(connection);
-        connection->steps[connection->step_count++] = (jg_step){name, now, 0};
-    }
 }
 
 static int shake_hands(jg_connection *connection, const jg_config *config)
@@ -83,7 +60,7 @@ static int shake_hands(jg_connection *connection, const jg_config *config)
     while (!error && !mbedtls_ssl_is_handshake_over(ssl)) {
         size_t state = (size_t)ssl->MBEDTLS_PRIVATE(state); /* there is no getter */
         if (state < JG_COUNT(STEP_NAMES) && STEP_NAMES[state]) {
-            jg_connection_step(connection, STEP_NAMES[state]);
+            jg_account_step(STEP_NAMES[state]);
         }
         error = mbedtls_ssl_handshake_step(ssl);
     }
@@ -95,9 +72,7 @@ int jg_connection_open(jg_connection *connection, int socket)
     const jg_config *config = jg_configured();
     memset(connection, 0, sizeof *connection);
     connection->socket = socket;
-    connection->heap_before_bytes = jg_port_heap().used_bytes;
-    connection->steps[connection->step_count++].name = "setup";
-    connection->opened = jg_port_cycles();
+    jg_account_open("setup", jg_first_connection());
     if (!config->ready) {
         return JG_NOT_CONFIGURED;
     }
@@ -133,29 +108,21 @@ int jg_connection_read(jg_connection *connection, void *bytes, size_t capacity, 
 void jg_connection_close(jg_connection *connection, int error)
 {
     const jg_config *config = jg_configured();
-    jg_connection_step(connection, "close");
+    jg_account_step("close");
     if (config->ready && !config->plain) {
         if (!error) {
             mbedtls_ssl_close_notify(&connection->ssl);
         }
         mbedtls_ssl_free(&connection->ssl);
     }
-    settle(connection);
+    jg_account_close();
     jg_port_close(connection->socket);
 }
 
 void jg_connection_report(const jg_connection *connection, int error)
 {
-    jg_heap heap = jg_port_heap();
     jg_line_number("code", error && connection->network_failed ? JG_NETWORK : error);
-    jg_line_number("cycles", (int64_t)connection->cycles);
     jg_line_number("sent", (int64_t)connection->sent_bytes);
     jg_line_number("received", (int64_t)connection->received_bytes);
-    jg_line_number("peak", (int64_t)heap.peak_bytes);
-    jg_line_number("lost", (int64_t)heap.used_bytes - (int64_t)connection->heap_before_bytes);
-    for (size_t i = 0; i < connection->step_count; i++) {
-        jg_line_text("step", connection->steps[i].name);
-        jg_line_append(':', connection->steps[i].began);
-        jg_line_append(':', connection->steps[i].cycles);
-    }
+    jg_account_report();
 }

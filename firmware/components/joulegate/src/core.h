@@ -1,6 +1,7 @@
 /* What the core's files share. */
 #pragma once
 
+#include "account.h"
 #include "joulegate.h"
 #include "line.h"
 #include "mbedtls/ssl.h"
@@ -41,6 +42,7 @@ typedef struct {
     bool ready;
     bool plain; /* no TLS */
     bool client;
+    bool used; /* for a connection */
     uint32_t body_bytes;
     char hostname[254];
     mbedtls_ssl_config ssl;
@@ -48,6 +50,8 @@ typedef struct {
 
 int jg_command_configure(const char *body);
 const jg_config *jg_configured(void);
+/* True once after each `configure`. */
+bool jg_first_connection(void);
 void jg_unconfigure(void);
 
 /* http.c */

@@ -132,7 +132,7 @@ static int converse(int socket, int (*exchange)(void))
 {
     int error = jg_connection_open(&connection, socket);
     if (!error) {
-        jg_connection_step(&connection, "http");
+        jg_account_step("http");
         message.size = message.head_size = 0;
         error = jg_stored(JG_PAYLOAD).size ? exchange() : JG_NOT_CONFIGURED;
     }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define MAGIC "@jg1 "
+#define MAGIC "@jg" JG_PROTOCOL " "
 #define HEADER_MAX (sizeof MAGIC "9999 ffffffff " - 1)
 
 static const char DIGITS[] = "0123456789abcdef";

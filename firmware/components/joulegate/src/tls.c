@@ -126,7 +126,10 @@ int jg_command_configure(const char *body)
         return JG_BAD_FIELD;
     }
     config.plain = version == 0;
+    jg_account_open("load_certificates", true);
     int error = config.plain ? 0 : configure_tls(body, (mbedtls_ssl_protocol_version)version);
+    jg_account_close();
+    jg_account_report();
     config.ready = !error;
     return error;
 }
@@ -134,6 +137,13 @@ int jg_command_configure(const char *body)
 const jg_config *jg_configured(void)
 {
     return &config;
+}
+
+bool jg_first_connection(void)
+{
+    bool first = !config.used;
+    config.used = true;
+    return first;
 }
 
 void jg_unconfigure(void)

@@ -36,21 +36,16 @@ int jg_command_run(const char *body)
     job.output_size = 0;
 
     int error = 0;
-    size_t heap_before_bytes = jg_port_heap().used_bytes;
-    uint64_t start = jg_port_cycles();
+    jg_account_open("run", false);
     for (; times && !error; times--) {
         error = workload->run(&job);
     }
-    uint64_t cycles = jg_port_cycles() - start;
-    jg_heap heap = jg_port_heap();
-
+    jg_account_close();
     if (job.output_size > JG_OUTPUT_MAX) {
         return JG_NO_MEMORY;
     }
     jg_line_number("code", error);
-    jg_line_number("cycles", (int64_t)cycles);
-    jg_line_number("peak", (int64_t)heap.peak_bytes);
-    jg_line_number("lost", (int64_t)heap.used_bytes - (int64_t)heap_before_bytes);
+    jg_account_report();
     jg_line_hex("output", job.output, job.output_size);
     return 0;
 }

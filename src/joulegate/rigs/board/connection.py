@@ -17,7 +17,7 @@ from pytest_embedded_serial_esp import EspSerial
 from joulegate.config.board import BoardSettings
 from joulegate.device.console import Console, PromptSerial
 from joulegate.device.line import Line
-from joulegate.device.link import Link, surprise
+from joulegate.device.link import Link
 from joulegate.errors import Crash, RigFault
 from joulegate.rigs.board.image import Image
 
@@ -110,7 +110,7 @@ class Connection:
             raise self._no_boot()
         # Not `watchdog`: early revisions of the chip need one to get through power-on.
         if ready.get("reset") in ("panic", "brownout"):
-            raise surprise(ready, "booting")
+            raise self.link.unexpected(ready, "booting")
         self._has_booted = True
         return ready
 

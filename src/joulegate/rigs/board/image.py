@@ -3,12 +3,17 @@
 import hashlib
 import json
 import struct
+from functools import cached_property
 from pathlib import Path
+
+from elftools.common.exceptions import ELFError
 
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_bytes, read_text
 from joulegate.records.base import load
+from joulegate.rigs.base import Sizes
+from joulegate.rigs.board.elf import elf_sizes
 from joulegate.rigs.board.options import CONFIG_FILES, check_options
 from joulegate.rigs.board.recipe import (
     MANIFEST_FILE,
@@ -36,7 +41,6 @@ class Image:
             version, elf_sha256 = _DESCRIPTION.unpack_from(read_bytes(folder / _APP, _LIMIT_BYTES))
             binaries = json.loads(read_text(folder / _FLASHER))["flash_files"].values()
             self.files: list[str] = [_ELF, _FLASHER, *CONFIG_FILES, *binaries]
-            self.code_bytes = _code_bytes(elf)
         except (ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
             raise UsageError(f"{folder} is damaged ({error}); {_REBUILD}") from error
         if elf_sha256.hex() != self.elf_sha256:
@@ -44,6 +48,13 @@ class Image:
         if missing := [name for name in self.files if not (folder / name).is_file()]:
             raise UsageError(f"{folder} lacks {', '.join(missing)}; {_REBUILD}")
         self.esp_idf: str = version.rstrip(b"\0").decode(errors="replace")
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        try:
+            return elf_sizes(self.folder / _ELF)
+        except ELFError as error:
+            raise UsageError(f"{self.folder} is damaged ({error}); {_REBUILD}") from error
 
     @property
     def manifest(self) -> Manifest | None:
@@ -81,16 +92,3 @@ class Image:
         sources = [*firmware_files(project), *workload_files(project), *project.sdkconfig_paths]
         newer = (file for file in sources if file.stat().st_mtime > built_s)
         return next((f"{file} is newer" for file in newer), None)
-
-
-def _code_bytes(elf: bytes) -> int:
-    """The functions and data that flash holds. The file's size would jump with their alignment."""
-    table_at, count = struct.unpack_from("<32xI12xH", elf)
-    sections = [struct.unpack_from("<4xII4xII", elf, table_at + 40 * n) for n in range(count)]
-    progbits, symtab, alloc = 1, 2, 2
-    stored = {
-        n for n, (kind, flags, *_) in enumerate(sections) if kind == progbits and flags & alloc
-    }
-    at, size = {kind: place for kind, _, *place in sections}[symtab]
-    symbols = set(struct.iter_unpack("<4xII2xH", elf[at : at + size]))  # aliases count once
-    return sum(size for _, size, section in symbols if section in stored)

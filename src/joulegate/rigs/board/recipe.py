@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from joulegate.cache import digest, digest_files, included_by
-from joulegate.config.firmware import firmware_dir
+from joulegate.config.firmware import board_sources, firmware_dir
 from joulegate.config.project import Project
 from joulegate.files import MIB, read_bytes
 from joulegate.records.base import Record
@@ -20,6 +20,12 @@ class Recipe(Record):
     options: dict[str, str]
     sources: dict[str, str]
     """A hash of each part, by its name in a message."""
+
+    @property
+    def digest(self) -> str:
+        """Whatever its padding, which only moves the code."""
+        parts = sorted((self.options | self.sources).items())
+        return digest(*(f"{name}={value}" for name, value in parts if name != PADDING))[:16]
 
     def difference(self, built: "Recipe") -> str | None:
         # `joulegate calibrate --padded` hands over builds without saying how padded they are.
@@ -58,9 +64,7 @@ def recipe_of(project: Project) -> Recipe:
 
 
 def firmware_files(project: Project) -> list[Path]:
-    root = firmware_dir(project)
-    files = [root / "CMakeLists.txt", *root.glob("main/**/*"), *root.glob("components/**/*")]
-    return [file for file in files if file.is_file() and not file.name.startswith(".")]
+    return board_sources(firmware_dir(project))
 
 
 def workload_files(project: Project) -> list[Path]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from joulegate.clock import Clock, RealClock
 from joulegate.config.board import BoardSettings
+from joulegate.config.firmware import release_identity
 from joulegate.config.project import Project
 from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.device.device import Device
@@ -18,12 +19,12 @@ from joulegate.errors import RigFault
 from joulegate.meter.base import Meter
 from joulegate.meter.opening import open_meter
 from joulegate.records.setup import Setup
-from joulegate.rigs.base import Pacing
+from joulegate.rigs.base import MemoryUse, Pacing, Sizes
 from joulegate.rigs.board import programs, wifi
 from joulegate.rigs.board.build import build, find_esp_idf
 from joulegate.rigs.board.connection import Connection, check_port
 from joulegate.rigs.board.image import Image
-from joulegate.rigs.board.recipe import PADDING
+from joulegate.rigs.board.recipe import PADDING, recipe_of
 
 _POWER_CYCLE_S = 60
 _REPLUG_S = 5
@@ -60,13 +61,13 @@ class BoardRig:
             manifest = self._image.manifest
             if manifest and PADDING in manifest.recipe.options:
                 options[PADDING] = manifest.recipe.options[PADDING]
-            self.code_bytes = self._image.code_bytes
             self.setup = Setup(
                 rig=project.rig_name,
                 kind="board",
                 modelled=False,
-                identity={"board": self._chip, **self.meter.identity},
+                identity={"board": self._chip, **self.meter.identity, **release_identity(project)},
                 image=self._image.elf_sha256[:16],
+                recipe=(manifest.recipe if manifest else recipe_of(project)).digest,
                 versions={
                     "ESP-IDF": self._image.esp_idf,
                     "mbedTLS": manifest.mbedtls if manifest else "ESP-IDF's own",
@@ -80,6 +81,10 @@ class BoardRig:
     def log(self) -> str:
         return self._connection.console.log if self._connection else self._last_log
 
+    @property
+    def sizes(self) -> Sizes:
+        return self._image.sizes
+
     def boot(self, mhz: int) -> Device:
         self._hold_meter()
         connection, ready = self._restart()
@@ -89,7 +94,7 @@ class BoardRig:
                 "run flashed; check what else flashes it"
             )
         try:
-            device = Device(connection.link, mhz, *wifi.credentials())
+            device = Device(connection.link, ready, mhz, *wifi.credentials())
         except Refusal as refusal:
             if refusal.verb == "join":
                 raise wifi.join_fault(refusal.code) from None
@@ -103,6 +108,9 @@ class BoardRig:
 
     def take_profile(self) -> dict[str, float]:
         return {}
+
+    def take_memory(self) -> MemoryUse:
+        return MemoryUse()
 
     def close(self) -> None:
         self._opened.close()

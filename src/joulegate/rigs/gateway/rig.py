@@ -22,7 +22,7 @@ from joulegate.errors import UsageError, suggestion
 from joulegate.meter.base import Meter
 from joulegate.meter.opening import open_meter
 from joulegate.payload import fake_json
-from joulegate.records.metrics import CLIENT_ENERGY, ENERGY, THROUGHPUT
+from joulegate.records.metrics import CLIENT_ENERGY, ENERGY, METRICS, THROUGHPUT, revisions
 from joulegate.records.setup import Setup
 from joulegate.rigs.gateway import load, programs
 from joulegate.rigs.gateway.server import PROGRAMS, Server, template
@@ -57,6 +57,7 @@ class GatewayRig:
         versions |= {"ab": programs.version("ab"), "client": OPENSSL_VERSION}
         identity = {"generator": "ab", "host": _host()}
         identity |= {f"{key} at": url for key, url in settings.urls.items()}
+        identity |= revisions(METRICS[name] for name in declared_metrics(settings))
         self._meters: dict[str, Meter] = {}
         with ExitStack() as opened:
             for metric, end, wiring in (

@@ -1,5 +1,6 @@
 """Builds the virtual firmware: the core, the port, mbedTLS and the user's workloads."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -11,10 +12,13 @@ from joulegate.config.project import Project
 from joulegate.config.sdkconfig import Sdkconfig
 from joulegate.config.symbols import OPTIMISATION
 from joulegate.errors import UsageError
+from joulegate.records.base import load
+from joulegate.rigs.base import Sizes
 from joulegate.rigs.mbedtls import Tree
 from joulegate.rigs.virtual import compiler, model, wasm
 from joulegate.rigs.virtual.compiler import Unit
 from joulegate.rigs.virtual.instrument import instrument
+from joulegate.rigs.virtual.link_map import read_map
 from joulegate.rigs.virtual.macros import config_header
 
 PORT_DIR = PACKAGED_FIRMWARE / "virtual"
@@ -25,11 +29,18 @@ SHARED_VARIABLES = (
     "jg_inbox",
     "jg_paths",
     "jg_last_path",
+    "jg_stack_of_callers",
+    "jg_deepest",
+    "jg_fault",
+    "jg_holdings",
+    "jg_peak_count",
+    "jg_highest_peak",
+    "jg_heap_limit",
 )
 _LINK_FLAGS = (
     "--no-entry",
-    "--stack-first",  # so that an overflow traps
-    "-zstack-size=65536",
+    "--stack-first",
+    "-zstack-size=1048576",  # far more than the task's, so that probe.c sees an overflow first
     "--no-growable-memory",
     "--compress-relocations",
     "--strip-debug",
@@ -51,6 +62,14 @@ class Image:
     @property
     def plain_path(self) -> Path:
         return self.folder / "plain.wasm"
+
+    @property
+    def sizes_path(self) -> Path:
+        return self.folder / "sizes.json"
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return load(self.sizes_path, Sizes)
 
     @cached_property
     def plain(self) -> wasm.Module:
@@ -74,7 +93,9 @@ def build(
             raise UsageError(_CHANGED)
         folder.mkdir()
         image = Image(folder)
-        compiler.link(sources, _LINK_FLAGS, image.plain_path, check)
+        sizes = read_map(compiler.link(sources, _LINK_FLAGS, image.plain_path, check), PORT_DIR)
+        _check_ram(sizes)
+        image.sizes_path.write_bytes(sizes.model_dump_json().encode())
         image.counted_path.write_bytes(instrument(image.plain, model.opcode_ticks(costs)))
 
     here = Path(__file__).parent
@@ -82,6 +103,19 @@ def build(
     return Image(
         cached("images", digest(tools, repr(costs), *(each.key for each in sources)), make)
     )
+
+
+def _check_ram(sizes: Sizes) -> None:
+    """ESP-IDF's linker would refuse it too."""
+    room = model.BOARD.static_segment_bytes - model.BOARD.system_static_bytes
+    if (needed := sum(sizes.ram.values())) > room:
+        largest = ", ".join(
+            f"{name} {size:,} B" for name, size in Counter(sizes.ram).most_common(3)
+        )
+        raise UsageError(
+            f"the firmware does not fit the chip's RAM: it has {needed:,} B of static data, and "
+            f"the ESP32 has room for {room:,} B beside ESP-IDF's. The largest: {largest}"
+        )
 
 
 def _watch(project: Project, tree: Tree) -> Callable[[], None]:
@@ -150,7 +184,8 @@ def port_definitions(costs: model.Costs) -> list[str]:
     charged = ("heap_", "engine_")
     return [
         f"-DJG_TICKS_PER_CYCLE={model.TICKS_PER_CYCLE}",
-        f"-DJG_HEAP_BYTES={model.BOARD.heap_bytes}",
+        f"-DJG_RAM_BYTES={model.BOARD.ram_bytes}",
+        f"-DJG_CALL_BYTES={model.BOARD.call_bytes}",
         *(
             f"-DJG_COST_{name.upper()}={model.ticks(cycles)}"
             for name, cycles in asdict(costs).items()

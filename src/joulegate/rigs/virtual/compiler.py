@@ -1,6 +1,7 @@
 """Zig's Clang and linker, aimed at plain WebAssembly, with every object cached by content."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,11 @@ VERSION = f"zig {version('ziglang')}"
 
 _HEADERS = ("include", "libc/include/wasm-wasi-musl", "libc/include/generic-musl")
 # WASI's headers declare the C library; firmware/virtual/ defines the little that is used of it.
-TARGET = ("--target=wasm32-wasip1", "-mcpu=mvp", "-nostdinc", "-std=gnu17")
+TARGET: tuple[str, ...] = ("--target=wasm32-wasip1", "-mcpu=mvp", "-nostdinc", "-std=gnu17")
+TARGET += ("-Xclang", "-disable-red-zone")  # so that every frame moves the stack pointer
+_OF_THE_HOST = re.compile(
+    r"No space left on device|Cannot allocate memory|ERROR: out of memory|OutOfMemory|bad_alloc"
+)
 _ERROR_LINES = 30
 
 
@@ -62,16 +67,23 @@ def link(
     flags: Sequence[str],
     path: Path,
     check: Callable[[], None] = lambda: None,
-) -> None:
-    """`check` is called before a new object is cached, and may raise to keep it out."""
+) -> str:
+    """Returns the linker's map, in which each object goes by the path of its source.
+
+    `check` is called before a new object is cached, and may raise to keep it out.
+    """
     objects = _compile_all(units, check)
-    try:
-        _zig("wasm-ld", *flags, *objects, "-o", path)
-    except UsageError as error:
-        message = str(error)
+
+    def with_sources(text: str) -> str:
         for unit, compiled in zip(units, objects, strict=True):
-            message = message.replace(str(compiled), str(unit.source))
-        raise UsageError(message) from error
+            text = text.replace(str(compiled), str(unit.source))
+        return text
+
+    try:
+        printed = _zig("wasm-ld", "--print-map", *flags, *objects, "-o", path)
+    except UsageError as error:
+        raise UsageError(with_sources(str(error))) from error
+    return with_sources(os.fsdecode(printed))
 
 
 def _clang(*arguments: str | Path) -> bytes:
@@ -84,7 +96,7 @@ def _zig(*arguments: str | Path) -> bytes:
     done = subprocess.run([ZIG_DIR / "zig", *arguments], capture_output=True, env={}, check=False)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()
-        if done.returncode < 0 or "No space left on device" in said:
+        if done.returncode < 0 or _OF_THE_HOST.search(said):
             raise RigFault(f"the compiler could not finish (status {done.returncode}). {said}")
         lines = said.splitlines()
         raise UsageError("\n".join(["the firmware does not compile:", *lines[:_ERROR_LINES]]))

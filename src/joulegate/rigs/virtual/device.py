@@ -4,27 +4,55 @@ import os
 import select
 import socket
 import threading
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import wasmtime
 
+from joulegate.clock import slices
+from joulegate.errors import RigFault
 from joulegate.meter.load import Load
+from joulegate.rigs.base import MemoryUse
 from joulegate.rigs.virtual.build import Image
+from joulegate.rigs.virtual.instrument import UNCOUNTED
 from joulegate.rigs.virtual.machine import INBOX_BYTES, Machine
 from joulegate.rigs.virtual.timeline import CLOCKS_MHZ, Timeline
 
 _LOOPBACK = "127.0.0.1"
-_SOCKET_TIMEOUT_S = 30
+_WATCHDOG_TICK_S = 0.1
 _FAILED = -1
 
 
+def host_fault(error: BaseException) -> RigFault:
+    said = " ".join(str(error).split()) or type(error).__name__
+    return RigFault(f"this host cannot run the virtual device ({said}); check its free memory")
+
+
+HOST_ERRORS = (wasmtime.WasmtimeError, OSError, MemoryError, RuntimeError)
+"""The last is that of a thread that cannot start."""
+
+
 class VirtualDevice:
-    """Reads and writes `serial_fd`, draws its current from `load`, and reports `identity`."""
+    """Reads and writes `serial_fd`, draws its current from `load`, and reports `identity`.
+
+    It restarts if it computes for `deadline_s`. That is in CPU time, which a paused or busy host
+    does not use up. `on_fault` is told if the host cannot run it at all.
+    """
 
     def __init__(
-        self, image: Image, serial_fd: int, load: Load, identity: Mapping[str, str]
+        self,
+        image: Image,
+        serial_fd: int,
+        load: Load,
+        identity: Mapping[str, str],
+        deadline_s: float,
+        on_fault: Callable[[RigFault], None],
     ) -> None:
+        self._deadline_s = deadline_s
+        self._on_fault = on_fault
+        self._busy_since_s: float | None = None
         self._serial_fd = serial_fd
         self._load = load
         self._identity = identity
@@ -61,32 +89,71 @@ class VirtualDevice:
 
     def take_profile(self) -> dict[str, float]:
         with self._running:
-            return self._machine.take_profile()
+            return self._machine.counts.take_profile()
+
+    def take_memory(self) -> MemoryUse:
+        with self._running:
+            return self._machine.counts.take_memory()
 
     def _run(self, reason: str) -> None:
-        for boot in (reason, "panic"):  # once more, to say that it panicked
+        stopped = threading.Event()
+        try:
+            threading.Thread(target=self._watch, args=(stopped,), daemon=True).start()
+            if crashed := self._live(reason):
+                self._live(crashed)  # once more, to say why it reset
+        except HOST_ERRORS as error:
+            self._on_fault(host_fault(error))
+        finally:
+            stopped.set()
+
+    def _live(self, reason: str) -> str | None:
+        """One boot, until the power goes or it crashes. Returns the reason for the next."""
+        try:
+            self._timeline = Timeline(self._load)
+            with self._busy():
+                self._machine.power_on({**self._identity, "reset": reason})
+            while self._serve_next():
+                pass
+        except wasmtime.Trap as trap:
+            if not select.select([self._off], [], [], 0)[0]:
+                os.write(self._serial_fd, f"\n{trap.message}\npanic: {self._why(trap)}\n".encode())
+                return "watchdog" if trap.trap_code is wasmtime.TrapCode.INTERRUPT else "panic"
+        finally:
+            for each in filter(None, [self._listener, *self._sockets.values()]):
+                each.close()
+            self._listener, self._sockets = None, {}
+        return None
+
+    def _why(self, trap: wasmtime.Trap) -> str:
+        names = (frame.func_name or "" for frame in trap.frames)
+        function = next((name for name in names if not name.startswith(UNCOUNTED)), "the core")
+        if trap.trap_code is wasmtime.TrapCode.INTERRUPT:
+            return f"it hung in {function}, for more than {self._deadline_s:g} s of the host's CPU"
+        said = trap.message.strip().rpartition("\n")[2].strip().removeprefix("wasm trap: ")
+        return self._machine.counts.memory_fault() or f"{said}, in {function}"
+
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        with self._running:
+            self._busy_since_s = time.process_time()
             try:
-                self._timeline = Timeline(self._load)
-                with self._running:
-                    self._machine.power_on({**self._identity, "reset": boot})
-                while self._serve_next():
-                    pass
-                return
-            except wasmtime.Trap as trap:
-                if select.select([self._off], [], [], 0)[0]:
-                    return
-                os.write(self._serial_fd, f"\npanic: {trap.message}\n".encode())
+                yield
             finally:
-                for each in filter(None, [self._listener, *self._sockets.values()]):
-                    each.close()
-                self._listener, self._sockets = None, {}
+                self._busy_since_s = None
+
+    def _watch(self, stopped: threading.Event) -> None:
+        while not stopped.wait(_WATCHDOG_TICK_S):
+            since_s = self._busy_since_s
+            if since_s is not None and time.process_time() - since_s > self._deadline_s:
+                self._busy_since_s = None
+                self._machine.interrupt()
 
     def _serve_next(self) -> bool:
         sources: list[Any] = [self._off, self._serial_fd, self._listener]
         ready = select.select([each for each in sources if each is not None], [], [])[0]
         if self._off in ready:
             return False
-        with self._running:
+        with self._busy():
             if self._listener and self._listener in ready:
                 handle = self._adopt(self._listener.accept()[0])
                 self._timeline.accept()
@@ -111,7 +178,6 @@ class VirtualDevice:
         return host_call
 
     def _adopt(self, connection: socket.socket) -> int:
-        connection.settimeout(_SOCKET_TIMEOUT_S)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._sockets[connection.fileno()] = connection
         return connection.fileno()
@@ -133,7 +199,7 @@ class VirtualDevice:
 
     def _connect(self, port: int) -> int:
         self._timeline.connect()
-        return self._adopt(socket.create_connection((_LOOPBACK, port), _SOCKET_TIMEOUT_S))
+        return self._adopt(socket.create_connection((_LOOPBACK, port)))
 
     def _send(self, handle: int, at: int, size: int) -> int:
         self._timeline.send(size)
@@ -142,7 +208,11 @@ class VirtualDevice:
 
     def _receive(self, handle: int, at: int, capacity: int) -> int:
         connection = self._sockets[handle]
-        if select.select([connection, self._off], [], [], _SOCKET_TIMEOUT_S)[0] != [connection]:
+        waits = (
+            select.select([connection, self._off], [], [], timeout_s)[0]
+            for timeout_s in slices(self._deadline_s)
+        )
+        if next(filter(None, waits), None) != [connection]:
             return _FAILED
         size = connection.recv_into(self._machine.memory[at : at + capacity])
         self._timeline.receive(size)

@@ -1,6 +1,7 @@
 """The counted firmware under wasmtime, and the memory that it shares with the host."""
 
 import json
+import resource
 import struct
 from collections.abc import Callable, Mapping
 from itertools import chain
@@ -10,10 +11,10 @@ import wasmtime
 from joulegate.cache import cached, digest
 from joulegate.paths import cache_dir
 from joulegate.rigs.virtual.build import Image
-from joulegate.rigs.virtual.model import TICKS_PER_CYCLE
+from joulegate.rigs.virtual.counts import Counts
+from joulegate.rigs.virtual.model import BOARD
 
-_PATH = struct.Struct("<QII")  # `path` in probe.c
-_U64, _U32 = struct.Struct("<Q"), struct.Struct("<I")
+_U64 = struct.Struct("<Q")
 INBOX_BYTES = 4096
 
 
@@ -30,6 +31,9 @@ def _engine() -> wasmtime.Engine:
         cached("settings", digest(settings), lambda p: p.write_bytes(settings.encode()))
     )
     config.epoch_interruption = True
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        # Left alone it reserves 4 GiB of addresses, which spares it a check of each access.
+        config.memory_reservation = config.memory_reservation_for_growth = 0
     return wasmtime.Engine(config)
 
 
@@ -44,8 +48,10 @@ class Machine:
             assert wanted.name
             assert isinstance(wanted.type, wasmtime.FuncType)
             self._linker.define_func(wanted.module, wanted.name, wanted.type, host[wanted.name])
+        self._plain = image.plain
         self._at = image.plain.exports
-        self._names = image.plain.function_names
+        static_bytes = BOARD.system_static_bytes + sum(image.sizes.ram.values())
+        self._free_ram_bytes = BOARD.ram_bytes - static_bytes
 
     def power_on(self, identity: Mapping[str, str]) -> None:
         self._store = wasmtime.Store(self._engine)
@@ -54,9 +60,9 @@ class Machine:
         memory = self._exports["memory"]
         assert isinstance(memory, wasmtime.Memory)
         self.memory = memoryview(memory.get_buffer_ptr(self._store)).cast("B")
-        self._paths = [""]
+        self.counts = Counts(self.memory, self._plain)
         self.write(self._at["jg_identity"], "\0".join(chain(*identity.items())).encode())
-        self.call("start")
+        self.call("start", self._free_ram_bytes)
 
     def call(self, name: str, *arguments: int) -> None:
         function = self._exports[name]
@@ -80,19 +86,3 @@ class Machine:
 
     def set_waited(self, cycles: int) -> None:
         _U64.pack_into(self.memory, self._at["jg_waited_cycles"], cycles)
-
-    def take_profile(self) -> dict[str, float]:
-        """Cycles by call path since the last call, without callees."""
-        count = _U32.unpack_from(self.memory, self._at["jg_last_path"])[0] + 1
-        table = self.memory[self._at["jg_paths"] :][: count * _PATH.size]
-        paths = self._paths
-        for _, caller, function in _PATH.iter_unpack(table[len(paths) * _PATH.size :]):
-            name = self._names[function]
-            paths.append(f"{paths[caller]};{name}" if caller else name)
-        ticks = table.cast("Q")[::2]
-        profile: dict[str, float] = {}
-        for path, spent in zip(paths[1:], ticks[1:].tolist(), strict=True):
-            if spent:  # static functions in different files may share a name
-                profile[path] = profile.get(path, 0) + spent / TICKS_PER_CYCLE
-        ticks[:] = memoryview(bytes(8 * count)).cast("Q")
-        return profile

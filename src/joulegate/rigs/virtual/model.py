@@ -1,13 +1,12 @@
-"""Every constant of the virtual ESP32, each beside its source. docs/model.md gives its error."""
+"""Every constant of the virtual ESP32, each beside its source. See docs/virtual-rig.md."""
 
 from dataclasses import astuple, dataclass
 
 from joulegate.cache import digest
 
-# Raise this in any release that moves a figure through this package, firmware/virtual/ or the core.
-# It is part of the rig's identity, so users' baselines become `no-baseline`, and an upgrade never
-# reads as a regression of theirs.
-REVISION = 1
+# Raise this in any release that moves a figure through this package. It is part of the rig's
+# identity, so users' baselines become `no-baseline`, and an upgrade never reads as a regression.
+REVISION = 2
 
 TICKS_PER_CYCLE = 64
 """Costs are summed as whole ticks, so that they can be fractions of a cycle."""
@@ -43,9 +42,14 @@ class Costs:
 
 @dataclass(frozen=True)
 class Board:
-    heap_bytes: int = 320 * 1024
-    """All of the ESP32's data RAM (ESP-IDF guide, Memory Types). Real firmware has less."""
-
+    ram_bytes: int = 331_952
+    """For static data, stacks and the heap (ESP-IDF v5.5.4, esp32/memory_layout.c)."""
+    static_segment_bytes: int = 0x2C200
+    """The part of it that the linker can fill (dram0_0_seg, in esp32/memory.ld.in)."""
+    system_static_bytes: int = 33_895
+    """What ESP-IDF, Wi-Fi and lwIP take of that part, by the linker's map of the board's image."""
+    call_bytes: int = 32
+    """The least stack that a function takes, to save a window of registers (Xtensa's ABI)."""
     receive_ma: float = 95
     """The radio listening, as it always is with power save off (ESP32 datasheet v5.2, 5-4)."""
     transmit_ma: float = 180

@@ -16,7 +16,7 @@ class _Serial(PromptSerial, Serial):  # type: ignore[misc]
 
 
 class Terminal(ExitStack):
-    def __init__(self, deadline_s: float) -> None:
+    def __init__(self, deadline_s: float, simulated: bool = False) -> None:
         super().__init__()
         self.device_fd, host_fd = os.openpty()
         self.callback(os.close, self.device_fd)
@@ -25,7 +25,7 @@ class Terminal(ExitStack):
         serial = _Serial(msg_queue=console, port=os.ttyname(host_fd))
         self.callback(console.close, serial)
         dut = SerialDut(serial=serial, app=App(), **console.dut_arguments())
-        self.link = Link(dut, console, deadline_s)
+        self.link = Link(dut, console, deadline_s, simulated)
 
     def clear(self) -> None:
         """Drop the log, and any commands that a hung device left unread."""

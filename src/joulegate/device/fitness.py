@@ -1,0 +1,54 @@
+"""Whether a user's key and chain can serve a mode. If not, the files are at fault, not firmware."""
+
+import ssl
+from contextlib import suppress
+from dataclasses import replace
+
+from cryptography import x509
+from cryptography.x509.oid import ExtendedKeyUsageOID
+
+from joulegate.config.keys import extension_of, name_of
+from joulegate.device.channel import Channel
+from joulegate.device.exchange import Exchange
+from joulegate.device.tls import host_context
+
+_FLIGHTS = 3
+
+
+def unfitness(exchange: Exchange) -> str | None:
+    mode, identity = exchange.mode, exchange.identity
+    if mode.plain:
+        return None
+    leaf = identity.chain[0]
+    uses = extension_of(leaf, x509.ExtendedKeyUsage)
+    if uses is not None and ExtendedKeyUsageOID.SERVER_AUTH not in uses:
+        return "its certificate is not for a server (its extended key usage lacks serverAuth)"
+    if uses is not None and mode.mutual and ExtendedKeyUsageOID.CLIENT_AUTH not in uses:
+        return "its certificate is not for a client (its extended key usage lacks clientAuth)"
+    if (usage := extension_of(leaf, x509.KeyUsage)) and not usage.digital_signature:
+        return "its certificate is not for signing (its key usage lacks digitalSignature)"
+    # OpenSSL can trust a certificate as it stands. mbedTLS wants an issuer.
+    issuers = {each.issuer for each in identity.chain}
+    if mode.device_verifies and not any(each.subject in issuers for each in identity.trust):
+        return f"`trust` must hold an issuer of its chain, such as {name_of(leaf.issuer)}"
+    return _rehearse(exchange)
+
+
+def _rehearse(exchange: Exchange) -> str | None:
+    """A handshake with OpenSSL at both ends, for the names, dates and signatures."""
+
+    def end(serving: bool) -> Channel:
+        role = replace(exchange, mode=replace(exchange.mode, device_is_client=serving))
+        return Channel(host_context(role), role)
+
+    try:
+        client, server = end(serving=False), end(serving=True)
+        for one, other in [(client, server), (server, client)] * _FLIGHTS:
+            with suppress(ssl.SSLWantReadError):
+                one.tls.do_handshake()
+            other.incoming.write(one.outgoing.read())
+    except ssl.SSLCertVerificationError as error:
+        return f"its certificate does not verify: {error.verify_message}"
+    except ssl.SSLError as error:
+        return f"OpenSSL cannot use it ({error.reason})"
+    return None

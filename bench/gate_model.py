@@ -117,12 +117,14 @@ def baseline_of(drawn: list[list[Samples]], gating: Gating, calibrate: bool = Tr
     return calibrated(baseline, recorded, [], _EPOCH) if calibrate else baseline
 
 
-def sample_until_decided(gate: Gate, cell: Cell, supply: Samples) -> tuple[Judgement, int]:
+def sample_until_decided(
+    gate: Gate, cell: Cell, supply: Samples, long_run: bool = False
+) -> tuple[Judgement, int]:
     """The gate's verdict as a rig would reach it, and how many requests of both kinds it took."""
     names = list(supply)
     taken: Samples = {}
     steady = first = 0
-    while wanted := gate.wanted(cell, names, taken):
+    while wanted := gate.wanted(cell, names, taken, long_run):
         first = wanted.pop(FIRST_REQUEST.name, first)
         steady = max(wanted.values(), default=steady)
         taken = {

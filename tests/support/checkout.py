@@ -13,6 +13,7 @@ from joulegate.records.run import Run, load_run
 from joulegate.rigs.mbedtls import project_tree
 
 ROOT = Path(__file__).parents[2]
+CORE = "firmware/components/joulegate/src"
 _FILES = ("joulegate.toml", "pytest.ini", "conftest.py")
 _FOLDERS = ("firmware", "examples", "tests/regression", "tests/baselines")
 
@@ -37,6 +38,9 @@ class Outcome:
 
     def __getitem__(self, cell_id):
         return next(result for result in self.run.cells if result.cell.id == cell_id)
+
+    def cause(self, cell_id):
+        return "\n".join(self[cell_id].cause)
 
     def failed_metrics(self, cell_id):
         return {each.metric for each in self[cell_id].comparisons if each.verdict == "regression"}
@@ -70,6 +74,16 @@ class Checkout:
         for folder in ("include", "library"):
             shutil.copytree(tree.root / folder, self.root / "mbedtls" / folder)
         return self.root / "mbedtls"
+
+    def own_mbedtls(self):
+        """Build with a copy of mbedTLS from now on, and return its folder of C files."""
+        library = self.copy_mbedtls() / "library"
+        self.edit("joulegate.toml", "[firmware]", '[firmware]\nmbedtls = "mbedtls"')
+        return library
+
+    def add_settings(self, text):
+        with (self.root / "joulegate.toml").open("a") as settings:
+            settings.write(f"\n{text}\n")
 
     def start(self, *arguments, module="pytest", **environ):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}

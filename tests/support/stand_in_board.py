@@ -39,8 +39,8 @@ _IN_RESET_MA, _IN_ROM_MA = 12, 45
 
 
 @cache
-def _virtual_image():
-    project = load_project(start=ASSETS)
+def virtual_image(root=ASSETS):
+    project = load_project(start=root)
     return build(project, load_sdkconfig(project), project_tree(project))
 
 
@@ -50,6 +50,8 @@ class StandInBoard:
         self.bus = StandInBus(folder / "i2c", current_ma=_IN_ROM_MA)
         self.flash = bytearray(b"\xff" * (1 << 20))
         self.mac, self.magic = bytes.fromhex("240ac4000001"), ESP32_MAGIC
+        self.image = virtual_image()
+        """What it runs from the next time that it is plugged in."""
         self.struck = Counter()
         self.wedged = False
         """Its USB bridge passes nothing until it has been unplugged."""
@@ -87,7 +89,7 @@ class StandInBoard:
         with self._changing:
             self._chip_end, self._host_end = os.openpty()
             tty.setraw(self._host_end)
-            self._device = PacedDevice(_virtual_image(), self._chip_end, self._identity, self)
+            self._device = PacedDevice(self.image, self._chip_end, self._identity, self)
             self._lines, self.wedged = 0, False
             server = socket.socket(socket.AF_UNIX)
             server.bind(modem_lines.address_of(self._host_end))

@@ -9,8 +9,7 @@ from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.errors import UsageError
 from joulegate.rigs.mbedtls import project_tree
 from joulegate.rigs.virtual import build, compiler, model
-
-CORE = "firmware/components/joulegate/src"
+from tests.support.checkout import CORE
 
 
 def inputs(checkout):

@@ -1,0 +1,69 @@
+"""Faults in the firmware itself, through the board rig. The stand-in runs them in real time."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from joulegate.gate.recording import recording
+from joulegate.gate.update import updated
+from joulegate.records.baseline import save_baseline
+from joulegate.records.run import Run
+from joulegate.records.setup import Source
+from joulegate.rigs.board.rig import BoardRig
+from joulegate.suite.bench import Bench
+from joulegate.suite.session import Session
+from tests.support.checkout import CORE, Checkout
+from tests.support.stand_in_board import virtual_image
+from tests.support.stand_in_idf import RAM_BYTES
+
+
+@pytest.fixture
+def firmware(tmp_path, monkeypatch):
+    monkeypatch.setattr(BoardRig, "pacing", replace(BoardRig.pacing, idle_s=0.1))
+    return Checkout(tmp_path / "firmware")
+
+
+def run_on(board, firmware):
+    board.unplug()
+    board.image = virtual_image(firmware.root)
+    board.plug_in()
+
+
+def test_a_rare_stall_and_leak_and_more_stack_fail_by_default(project, board, firmware):
+    with Session(project.load(requests=10), recording=True) as session:
+        result, now = Bench(session).protocol("plain"), datetime.now(UTC)
+        setups = {"bench": session.setup}
+        run = Run(started=now, elapsed_s=0, source=Source(), setups=setups, cells=[result.record])
+        baseline = updated(None, recording([run], "bench", True), "first", now)
+        save_baseline(
+            session.project.baseline_path, baseline, {result.record.cell.id: result.detail}
+        )
+    plant = """
+        char local[3000]; __asm__ volatile("" : : "r"(local) : "memory");
+        static unsigned calls; static void *volatile kept;
+        if (++calls % 20 == 0) { planted(10000000); kept = __builtin_malloc(16); }
+    """
+    firmware.plant(f"{CORE}/http.c", "int respond(void)", plant)
+    run_on(board, firmware)
+
+    with Session(project.load()) as session:
+        record = Bench(session).protocol("plain").record
+
+    failed = {each.metric for each in record.comparisons if each.verdict == "regression"}
+    assert failed >= {"cycles", "heap_lost_bytes", "peak_stack_bytes"}
+    assert "Where peak stack grew: first in step http, +3," in " ".join(record.cause)
+
+
+def test_a_client_that_verifies_nothing_is_a_crash_and_static_ram_is_read(project, board, firmware):
+    firmware.edit(f"{CORE}/tls.c", "VERIFY_REQUIRED", "VERIFY_NONE")
+    run_on(board, firmware)
+
+    with Session(project.load()) as session:
+        record = Bench(session).protocol("client", "secp192r1").record
+        sizes = Bench(session).code_size()
+
+    assert record.verdict == "crash"
+    assert "the device accepted a certificate from an unknown authority" in record.reason
+    assert sizes.figures["static_ram_bytes"] == RAM_BYTES
+    assert sizes.detail.memory["static_ram_bytes"].symbols["buffer"] == 100

@@ -1,9 +1,11 @@
 """Reading users' files, and writing ours so that a kill or a full disk loses nothing."""
 
+import json
 import os
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from joulegate.errors import UsageError
 
@@ -28,6 +30,21 @@ def read_text(path: Path, limit_bytes: int = MIB) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def parse_json(text: str, path: Path) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path}:{error.lineno}: truncated or not JSON ({error.msg})") from error
+    except RecursionError as error:
+        raise UsageError(f"{path}: nested too deeply") from error
+    except ValueError as error:
+        raise UsageError(f"{path}: a number has too many digits") from error
+
+
+def read_json(path: Path, limit_bytes: int = MIB) -> Any:
+    return parse_json(read_text(path, limit_bytes), path)
 
 
 def write_atomically(path: Path, data: bytes | str) -> None:

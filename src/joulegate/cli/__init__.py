@@ -7,6 +7,7 @@ import click
 from joulegate import __version__
 from joulegate.cli.lazy import LazyGroup
 from joulegate.errors import JoulegateError, RigFault
+from joulegate.text import escape_unencodable_output, printable
 from joulegate.verdict import INTERRUPTED_EXIT_CODE, USAGE_EXIT_CODE
 
 COMMANDS = {
@@ -29,11 +30,15 @@ click.UsageError.exit_code = USAGE_EXIT_CODE
 
 
 class _Joulegate(LazyGroup):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        escape_unencodable_output()
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except JoulegateError as error:
-            click.echo(f"joulegate: {error}", err=True)
+            click.echo(printable(f"joulegate: {error}"), err=True)
             ctx.exit(error.exit_code)
         except KeyboardInterrupt:  # click would exit 1, which means a regression
             click.echo("joulegate: interrupted", err=True)
@@ -41,7 +46,7 @@ class _Joulegate(LazyGroup):
         except BrokenPipeError:
             raise  # click leaves quietly
         except OSError as error:  # such as a full or read-only disk
-            click.echo(f"joulegate: {error}", err=True)
+            click.echo(printable(f"joulegate: {error}"), err=True)
             ctx.exit(RigFault.exit_code)
 
 

@@ -16,6 +16,7 @@ from joulegate.records.detail import Detail, details_if_readable, load_details
 from joulegate.records.run import Run, load_run, run_file
 from joulegate.report import words
 from joulegate.suite.collect import selected_tests
+from joulegate.text import printable
 
 PASS_TO_PYTEST = {"ignore_unknown_options": True}
 
@@ -128,7 +129,7 @@ def _table(found: Sequence[Change]) -> str:
     for each in found:
         rows.append(
             (
-                "" if each.cell.id == last else words.printable(each.cell.id),
+                "" if each.cell.id == last else printable(each.cell.id),
                 words.metric(each.metric).title,
                 words.amount(each.metric, each.before) or "none",
                 words.amount(each.metric, each.after) or "dropped",

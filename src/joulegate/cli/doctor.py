@@ -24,6 +24,7 @@ from joulegate.rigs.board.checks import Checkup, check_parts
 from joulegate.rigs.mbedtls import project_tree
 from joulegate.rigs.opening import open_rig
 from joulegate.suite.requests import RequestProbe
+from joulegate.text import printable
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAILED": "red"}
 
@@ -81,7 +82,9 @@ def _check_whole(checkup: Checkup, project: Project) -> None:
                 if checkup.check("network", lambda: _join(rig, mhz)):
                     checkup.check("handshake", lambda: _shake_hands(project, rig, mhz))
             if checkup.first_fault and rig.log:
-                click.echo("The end of its log:\n" + "\n".join(rig.log.splitlines()[-25:]))
+                click.echo(
+                    "\n".join(["The end of its log:", *printable(rig.log).split("\n")[-25:]])
+                )
 
 
 def _versions(rig: Rig) -> str:
@@ -103,6 +106,6 @@ def _shake_hands(project: Project, rig: DeviceRig, mhz: int) -> str:
 
 
 def _show(outcome: str, name: str, finding: str) -> None:
-    first, *rest = finding.splitlines()
+    first, *rest = printable(finding).splitlines()
     label = click.style(f"{outcome:>6}", fg=_COLOURS[outcome])
     click.echo("\n".join([f"{label}  {name:<12} {first}", *(" " * 21 + line for line in rest)]))

@@ -29,4 +29,4 @@ def command(path: Path, format_name: str, out: Path | None) -> None:
     if out:
         write_atomically(out, text)
     else:
-        click.echo(text, nl=False)
+        click.echo(text.encode(), nl=False)  # data, so UTF-8 whatever the terminal takes

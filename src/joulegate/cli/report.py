@@ -11,7 +11,7 @@ from joulegate.records.run import run_file
 from joulegate.report.files import REPORT_FILE, SUMMARY_FILE, redraw
 from joulegate.report.history import read_history, run_files
 from joulegate.report.history_page import history_page
-from joulegate.report.words import printable
+from joulegate.text import printable
 
 
 @click.command()

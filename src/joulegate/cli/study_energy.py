@@ -27,8 +27,9 @@ def command(project: Project, recorder: Recorder, mhz: str, **asked: float | Non
     """
     given = {name: value for name, value in asked.items() if value is not None}
     try:
-        battery = Battery.model_validate(dict(project.settings.battery or Battery()) | given)
+        Battery.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         raise UsageError(f"--{str(first['loc'][0]).replace('_', '-')}: {first['msg']}") from error
+    battery = (project.settings.battery or Battery()).model_copy(update=given)
     return run_study(project, recorder, int(mhz), battery)

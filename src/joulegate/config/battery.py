@@ -1,20 +1,41 @@
 """The battery and duty cycle that turn energy into days."""
 
-from pydantic import NonNegativeFloat, PositiveFloat
+from typing import Literal, Self
 
-from joulegate.config.base import Table
+from pydantic import NonNegativeFloat, PositiveFloat, model_validator
+
+from joulegate.config.base import Percent, Table
 
 _SECONDS_A_DAY = 86_400
+_USB_VOLTS = 5.0
+_CHIP_VOLTS = 3.3
 
 
 class Battery(Table):
     capacity_mah: PositiveFloat = 2000
     volts: PositiveFloat = 3.7
     sleep_ua: NonNegativeFloat = 10
+    """At the battery, so with the regulator's own draw."""
     connections_per_day: PositiveFloat = 96
+    regulator: Literal["linear", "switching"] = "linear"
+    """What stands between the battery and the chip."""
+    efficiency: Percent = 0.9
+    """Of a switching regulator."""
 
-    def life_days(self, connection_mj: float) -> float:
-        """How long it lasts if the device sleeps between connections of this energy."""
-        stored_mj = self.capacity_mah * 3600 * self.volts
-        asleep_mj = self.sleep_ua / 1000 * self.volts * _SECONDS_A_DAY
-        return stored_mj / (asleep_mj + self.connections_per_day * connection_mj)
+    @model_validator(mode="after")
+    def _efficiency_applies(self) -> Self:
+        if "efficiency" in self.model_fields_set and self.regulator != "switching":
+            raise ValueError('efficiency needs regulator = "switching"')
+        return self
+
+    def life_days(self, connection_mj: float, supply_volts: float | None) -> float:
+        """How long it lasts if the device sleeps between connections of this energy.
+
+        The energy was measured at `supply_volts`, or on USB if a run does not say. A development
+        board's regulator is linear, so the charge that passed the meter is what the chip took.
+        """
+        connection_mc = connection_mj / (supply_volts or _USB_VOLTS)
+        if self.regulator == "switching":  # it passes on power, where a linear one passes current
+            connection_mc *= _CHIP_VOLTS / (self.volts * self.efficiency)
+        asleep_mc = self.sleep_ua / 1000 * _SECONDS_A_DAY
+        return self.capacity_mah * 3600 / (asleep_mc + self.connections_per_day * connection_mc)

@@ -78,8 +78,8 @@ def load_project(options: Options | None = None, start: Path | None = None) -> P
 def parse_settings(text: str, path: Path) -> Settings:
     try:
         return Settings.model_validate(tomllib.loads(text), context={"root": path.parent})
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: {error}") from error
+    except RecursionError as error:
+        raise UsageError(f"{path}: nested too deeply") from error
     except ValidationError as error:
         first = error.errors()[0]
         names = [part for part in first["loc"] if isinstance(part, str)]
@@ -92,6 +92,8 @@ def parse_settings(text: str, path: Path) -> Settings:
             else (f"{names[-1]}: {cause or first['msg']}")
         )
         raise UsageError(f"{path}:{_line_of(names, text)}: {message}") from error
+    except ValueError as error:  # not TOML, or a number of too many digits
+        raise UsageError(f"{path}: {error}") from error
 
 
 def _line_of(names: list[str], text: str) -> int:

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from joulegate.errors import JoulegateError
 from joulegate.github.job import variable
-from joulegate.report.words import printable
+from joulegate.text import printable
 from joulegate.verdict import Verdict
 
 _PAGE_SIZE = 100
@@ -83,7 +83,7 @@ class Api:
                 return json.loads(self._seen[path][1])
             message = f"GitHub answered {method} {path} with {error.code}: {said}"
             raise GitHubError(message, error.code) from error
-        except (OSError, http.client.HTTPException, ValueError) as error:
+        except (OSError, http.client.HTTPException, ValueError, RecursionError) as error:
             raise GitHubError(f"GitHub did not answer {method} {path}: {error}") from error
         if method == "GET" and (etag := answer.headers["ETag"]):
             self._seen[path] = etag, content

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from joulegate.errors import UsageError
-from joulegate.files import MIB, read_text
-from joulegate.report.words import without_controls
+from joulegate.files import MIB, read_json
+from joulegate.text import without_controls
 
 _EVENT_LIMIT_BYTES = 32 * MIB
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -36,7 +36,7 @@ class Job:
         repository, run_id, commit, branch, event_name, path = (
             variable(f"GITHUB_{name}") for name in names
         )
-        event = json.loads(read_text(Path(path), _EVENT_LIMIT_BYTES))
+        event = read_json(Path(path), _EVENT_LIMIT_BYTES)
         return cls(repository, run_id, commit, branch, event_name, event)
 
     @property

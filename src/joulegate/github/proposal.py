@@ -17,6 +17,7 @@ from joulegate.records.baseline import Baseline
 from joulegate.records.detail import details_path
 from joulegate.report import words
 from joulegate.report.markdown import code, escape, table
+from joulegate.text import without_controls
 
 _MOST_ROWS = 40
 _TITLE_CHARACTERS = 100
@@ -37,7 +38,7 @@ def propose(project: Project, api: Api, job: Job, reason: str) -> str:
             raise RigFault(f"rig {rig.rig_name} delivered no baseline, so none is proposed")
         copy_baseline(new_baseline_path(rig), rig.baseline_path)
 
-    line = " ".join(words.without_controls(reason).split())
+    line = " ".join(without_controls(reason).split())
     text = {
         "title": f"Update the baselines: {line}"[:_TITLE_CHARACTERS],
         "body": _body(project, rigs, job, line),

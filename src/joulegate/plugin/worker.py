@@ -24,6 +24,7 @@ from joulegate.suite.collect import Plan
 from joulegate.suite.result import OutsideBaseline, Result
 from joulegate.suite.session import Session
 from joulegate.suite.signals import interrupt_on_sigterm
+from joulegate.text import printable
 
 
 def measures(item: pytest.Item) -> bool:
@@ -38,6 +39,13 @@ def planned_cell(item: pytest.Item) -> Cell:
         params |= {str(k): v if isinstance(v, int) else str(v) for k, v in given.items()}
     workload = getattr(item, "originalname", item.name).removeprefix("test_")
     return Cell(workload=workload, params=cases.cell_params(params))
+
+
+def _make_printable(report: pytest.TestReport) -> None:
+    """A test's own assertions and prints may quote the device too."""
+    if report.failed and (text := printable(report.longreprtext)) != report.longreprtext:
+        report.longrepr = text
+    report.sections = [(title, printable(content)) for title, content in report.sections]
 
 
 class Worker:
@@ -65,7 +73,7 @@ class Worker:
             self._parametrize(metafunc, self._project)
         except UsageError as error:
             self._usage_error = str(error)
-            raise pytest.fail.Exception(f"joulegate: {error}", pytrace=False) from None
+            raise pytest.fail.Exception(printable(f"joulegate: {error}"), pytrace=False) from None
 
     def _parametrize(self, metafunc: pytest.Metafunc, project: Project) -> None:
         supplied = set(metafunc._arg2fixturedefs)  # pytest has no public way to ask this
@@ -155,6 +163,8 @@ class Worker:
             with pytest.raises(pytest.fail.Exception) as call.excinfo:
                 pytest.fail(str(error), pytrace=False)
         report = yield
+        if measures(item):
+            _make_printable(report)
         if isinstance(error, UsageError):
             self._usage_error = str(error)
             item.session.shouldfail = "joulegate: a setting, option or file needs mending"

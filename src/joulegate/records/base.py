@@ -1,6 +1,5 @@
 """What all stored records share: strict validation, a format version and plain errors."""
 
-import json
 import re
 from pathlib import Path
 from typing import Annotated, Final, Literal, TypeVar
@@ -8,7 +7,7 @@ from typing import Annotated, Final, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from joulegate.errors import UsageError
-from joulegate.files import MIB, read_text
+from joulegate.files import MIB, parse_json, read_text
 
 FORMAT: Final = 2
 Format = Annotated[Literal[1, 2], AfterValidator(lambda _: FORMAT)]
@@ -32,22 +31,21 @@ def parse(text: str, path: Path, kind: type[R]) -> R:
     try:
         return kind.model_validate_json(text)
     except ValidationError as error:
-        raise UsageError(f"{path}{_diagnose(text, kind, error)}") from error
+        raise UsageError(f"{path}{_diagnose(text, path, kind, error)}") from error
 
 
-def _diagnose(text: str, kind: type[Record], error: ValidationError) -> str:
+def _diagnose(text: str, path: Path, kind: type[Record], error: ValidationError) -> str:
     if not text.strip():
         return ": the file is empty"
     if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
         line = text.count("\n", 0, conflict.start()) + 1
         return f":{line}: unresolved merge conflict"
-    try:
-        data = json.loads(text)
-    except json.JSONDecodeError as syntax:
-        return f":{syntax.lineno}: truncated or not JSON ({syntax.msg})"
+    data = parse_json(text, path)
     stored = data.get("format") if isinstance(data, dict) else None
     if isinstance(stored, int) and stored > FORMAT:
         return f": format {stored} is newer than this Joulegate reads ({FORMAT}); upgrade it"
     first = error.errors()[0]
+    if not first["loc"] and "recursion limit" in first["msg"]:  # pydantic's is below Python's
+        return ": nested too deeply"
     where = ".".join(map(str, first["loc"]))
     return f": not a valid {kind.__name__.lower()} file ({where}: {first['msg']})"

@@ -57,6 +57,8 @@ def close_up(
         note = "Callers stand above their callees, and width is cycles now."
         if old.paths:
             note += " ▲ grew and ▼ shrank against the baseline; a strong tint marks where."
+        if any(frame.depth == flame.DEEPEST for frame in frames):
+            note += f" Calls more than {flame.DEEPEST} deep count as their caller's."
         blocks.append(Flame(f"Cycles of {which}, by function", frames, modelled, note))
     rig = f" on {result.rig}" if len(words.rigs(run)) > 1 else ""
     title = f"{words.SYMBOLS[result.verdict]} {result.cell.id}{rig}"

@@ -11,6 +11,7 @@ from typing import Any
 
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.report import words
+from joulegate.text import without_controls
 
 _COLUMNS = (
     *("commit", "branch", "started", "rig", "modelled", "cell", "workload", "verdict", "metric"),
@@ -58,7 +59,7 @@ def _inert(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     if not isinstance(value, str):
         return value
-    text = words.without_controls(value)
+    text = without_controls(value)
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -1,14 +1,14 @@
 """A differential flame graph: widths are this run's cycles, and tints their change."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from joulegate.records.metrics import CYCLES
 from joulegate.report import words
 from joulegate.report.page import Frame
 
-CallPath = tuple[str, ...]
-
+DEEPEST = 100
+"""Calls below this depth, as of a long recursion, count as their caller's own cycles."""
 _NARROWEST = 0.004
 _TINTED_FROM = 0.01
 _NOISE = 0.002
@@ -16,43 +16,46 @@ _STRONG_FROM = 0.1
 """The share of all the change that a bar must hold itself, not in its callees."""
 
 
+@dataclass
+class _Call:
+    own: float = 0.0
+    total: float = 0.0
+    callees: dict[str, "_Call"] = field(default_factory=dict)
+
+
 def frames(now: Mapping[str, float], baseline: Mapping[str, float]) -> list[Frame]:
     """From cycles by call path. Callers stand above their callees, widest first."""
-    cycles, before = _with_callees(now), _with_callees(baseline)
-    total = cycles.get((), 0.0)
-    if total <= 0:
+    root, old_root = _tree(now), _tree(baseline)
+    if (total := root.total) <= 0:
         return []
-    callees = defaultdict(list)
-    for path in sorted(cycles, key=cycles.__getitem__, reverse=True):
-        if path and cycles[path] >= _NARROWEST * total:
-            callees[path[:-1]].append(path)
+    moved = sum(abs(now.get(path, 0) - baseline.get(path, 0)) for path in {*now, *baseline})
 
-    own = {path: abs(now.get(path, 0) - baseline.get(path, 0)) for path in {*now, *baseline}}
-    strong = _STRONG_FROM * sum(own.values())
-
-    def place(path: CallPath, left: float) -> Iterator[Frame]:
-        name = path[-1] if path else "all"
-        change, tone = _change(cycles[path], before.get(path, 0), total) if before else ("", "")
-        hint = f"{name}: {CYCLES.format(cycles[path])} {change}".rstrip()
+    def place(name: str, call: _Call, old: _Call, depth: int, left: float) -> list[Frame]:
+        change, tone = _change(call.total, old.total, total) if baseline else ("", "")
+        hint = f"{name}: {CYCLES.format(call.total)} {change}".rstrip()
         label = name.removeprefix("mbedtls_")
         if tone:
             label = f"{'▲' if tone == 'more' else '▼'}{label} {change}"
-            tone += " much" if own.get(";".join(path), 0) >= strong else ""
-        yield Frame(len(path), left, cycles[path] / total, label, hint, tone)
-        for callee in callees[path]:
-            yield from place(callee, left)
-            left += cycles[callee] / total
+            tone += " much" if abs(call.own - old.own) >= _STRONG_FROM * moved else ""
+        placed = [Frame(depth, left, call.total / total, label, hint, tone)]
+        for inner, callee in sorted(call.callees.items(), key=lambda each: -each[1].total):
+            if callee.total >= _NARROWEST * total:
+                placed += place(inner, callee, old.callees.get(inner, _Call()), depth + 1, left)
+                left += callee.total / total
+        return placed
 
-    return list(place((), 0.0))
+    return place("all", root, old_root, 0, 0.0)
 
 
-def _with_callees(paths: Mapping[str, float]) -> dict[CallPath, float]:
-    totals: dict[CallPath, float] = defaultdict(float)
+def _tree(paths: Mapping[str, float]) -> _Call:
+    root = _Call(total=sum(paths.values()))
     for path, cycles in paths.items():
-        names = tuple(path.split(";"))
-        for depth in range(len(names) + 1):
-            totals[names[:depth]] += cycles
-    return totals
+        call = root
+        for name in path.split(";", DEEPEST)[:DEEPEST]:
+            call = call.callees.setdefault(name, _Call())
+            call.total += cycles
+        call.own += cycles
+    return root
 
 
 def _change(now: float, before: float, total: float) -> tuple[str, str]:

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Sequence
 
 from joulegate.config.battery import Battery
 from joulegate.records.run import CellResult, Run
-from joulegate.report import words
+from joulegate.report import drift, words
+from joulegate.report.battery import battery_cost
+from joulegate.text import printable
 from joulegate.verdict import Verdict
 
 LIMIT_CHARACTERS = 60_000
 """GitHub refuses a comment of more than 65,536. The rest is left for a caller's own lines."""
 
 _ROWS_SHOWN = 10
+_ROWS_FOLDED = 200
 _REASONS_SHOWN = 3
 _SENTENCES_SHOWN = 8
 _LOG_LINES_SHOWN = 15
@@ -51,7 +54,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: in
 
 
 def summary(run: Run, battery: Battery | None = None) -> str:
-    """One line if all is well. Otherwise the cause, and the worst cells first."""
+    """One line if all is well, or else the cause and the worst cells. Then any total drift."""
     where = ", ".join(escape(words.rig_label(run, rig)) for rig in words.rigs(run))
     line = f"{words.SYMBOLS[run.verdict]} **Joulegate: {run.verdict}.** {words.tally(run)}"
     line += f" on {where}." if where else "."
@@ -59,12 +62,19 @@ def summary(run: Run, battery: Battery | None = None) -> str:
     ranked = words.worst_first(run.cells)
     moved = [result for result in ranked if words.moved(result)]
     if run.verdict.green:
-        return " ".join([line, *map(_best, moved[:1])]) + "\n"
+        blocks = [" ".join([line, *map(_best, moved[:1])]), *_drift(run)]
+    else:
+        blocks = [line, *_failure(run, ranked, moved, battery), *_drift(run)]
+    while len(text := "\n\n".join(blocks) + "\n") > LIMIT_CHARACTERS:
+        blocks.pop()  # whole blocks, so that no fence is left open
+    return text
 
-    blocks = [line]
-    if moved:
-        blocks += _movement(run, moved)
-    if cost := words.battery_cost(run, battery):
+
+def _failure(
+    run: Run, ranked: list[CellResult], moved: list[CellResult], battery: Battery | None
+) -> list[str]:
+    blocks = _movement(run, moved) if moved else []
+    if cost := battery_cost(run, battery):
         blocks.append(escape(cost))
     groups = words.by_reason(run.cells)
     for group in groups[:_REASONS_SHOWN]:
@@ -73,10 +83,23 @@ def summary(run: Run, battery: Battery | None = None) -> str:
         blocks.append(f"{words.count(hidden, 'more cell')} with other reasons: see report.html.")
     if ranked and ranked[0].repeat:
         blocks.append(f"Repeat the worst cell:\n{_block(ranked[0].repeat)}")
+    return blocks
 
-    while len(text := "\n\n".join(blocks) + "\n") > LIMIT_CHARACTERS:
-        blocks.pop()  # whole blocks, so that no fence is left open
-    return text
+
+def _drift(run: Run) -> list[str]:
+    rows = [
+        (_name(run, each.result), escape(each.figures[0]), *each.figures[1:])
+        for each in drift.drifted(run)
+    ]
+    if not rows:
+        return []
+    blocks = [f"{drift.TITLE}:\n\n{table(drift.HEADER, rows[:_ROWS_SHOWN], text_columns=2)}"]
+    if rest := rows[_ROWS_SHOWN:]:
+        folded = table(drift.HEADER, rest[:_ROWS_FOLDED], text_columns=2)
+        more = words.count(len(rest), "more cell")
+        where = "; report.html has them all" if rest[_ROWS_FOLDED:] else ""
+        blocks.append(f"<details><summary>{more}{where}</summary>\n\n{folded}\n\n</details>")
+    return blocks
 
 
 def _best(result: CellResult) -> str:
@@ -128,7 +151,7 @@ def _bullets(sentences: list[str]) -> str:
 
 
 def _block(text: str) -> str:
-    lines = words.printable(text).strip("\n").split("\n")[-_LOG_LINES_SHOWN:]
+    lines = printable(text).strip("\n").split("\n")[-_LOG_LINES_SHOWN:]
     body = "\n".join(map(_clip, lines))
     fence = _fence(body, 3)
     return f"{fence}text\n{body}\n{fence}"
@@ -143,4 +166,4 @@ def _clip(line: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(words.printable(text).split())
+    return " ".join(printable(text).split())

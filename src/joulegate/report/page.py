@@ -11,7 +11,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from joulegate.report.words import without_controls
+from joulegate.text import without_controls
 
 
 @dataclass(frozen=True)

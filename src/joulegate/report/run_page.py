@@ -7,7 +7,8 @@ from joulegate.gate.figures import estimate
 from joulegate.records.detail import Detail
 from joulegate.records.metrics import ENERGY, THROUGHPUT
 from joulegate.records.run import CellResult, Comparison, Run
-from joulegate.report import levels, words
+from joulegate.report import drift, levels, words
+from joulegate.report.battery import battery_cost
 from joulegate.report.close_up import chosen_cells, close_up
 from joulegate.report.page import Block, Bullets, Code, Entry, Fold, Grid, Page, Section, Table
 from joulegate.report.provenance import MODELLED_NOTE, provenance, source_line
@@ -37,31 +38,28 @@ def run_page(
         lead=_lead(run, battery),
         sections=[
             Section("Change against the baseline", [Grid(changes)] if changes else []),
+            Section(drift.TITLE, _drift(run)),
             Section("Energy and time by clock", [Grid(costs)] if costs else []),
             Section("Close up", close_ups),
-            *(Section(_on(run, rig, "Every cell"), _every_cell(run, rig)) for rig in rigs),
+            *(Section(words.on_rig(run, rig, "Every cell"), _every_cell(run, rig)) for rig in rigs),
             provenance(run),
         ],
     )
-
-
-def _on(run: Run, rig: str, text: str) -> str:
-    return f"{text} on {rig}" if len(words.rigs(run)) > 1 else text
 
 
 def _lead(run: Run, battery: Battery | None) -> list[Block]:
     ranked = words.worst_first(run.cells)
     blocks: list[Block] = []
     if worst := next(filter(words.moved, ranked), None):
-        name = _on(run, worst.rig, worst.cell.id)
+        name = words.on_rig(run, worst.rig, worst.cell.id)
         blocks.append(f"{'Most improved' if worst.verdict.green else 'Worst'}: {name}")
         blocks.append(Bullets(worst.cause or worst.reason.splitlines()))
-    blocks += filter(None, [words.battery_cost(run, battery), words.left_out(run)])
+    blocks += filter(None, [battery_cost(run, battery), words.left_out(run)])
     groups = words.by_reason(run.cells)
     for group in groups[:_REASONS_SHOWN]:
         first = group[0]
         verdict = "In" if first.verdict is run.verdict else f"{words.badge(first.verdict)} in"
-        blocks.append(f"{verdict} {_on(run, first.rig, words.group_name(group))}:")
+        blocks.append(f"{verdict} {words.on_rig(run, first.rig, words.group_name(group))}:")
         blocks.append(Bullets([*first.reason.splitlines(), *first.cause]))
         if first.log.strip():
             blocks.append(Fold("The device's last output", [Code(first.log)], group is groups[0]))
@@ -75,7 +73,10 @@ def _lead(run: Run, battery: Battery | None) -> list[Block]:
 def _moved_most(run: Run) -> list[Block]:
     moved = list(filter(words.moved, words.worst_first(run.cells)))[:_MOVED_SHOWN]
     rows = [
-        (Entry(_on(run, result.rig, result.cell.id), note=_from_to(worst)), _change(worst))
+        (
+            Entry(words.on_rig(run, result.rig, result.cell.id), note=_from_to(worst)),
+            _change(result, worst),
+        )
         for result in moved
         if (worst := words.worst_comparison(result))
     ]
@@ -83,14 +84,25 @@ def _moved_most(run: Run) -> list[Block]:
     return [Table("Cells that moved most", ("Cell", "Change"), rows, modelled)] if rows else []
 
 
+def _drift(run: Run) -> list[Block]:
+    found = drift.drifted(run)
+    rows = [
+        (words.on_rig(run, each.result.rig, each.result.cell.id), *each.figures) for each in found
+    ]
+    modelled = any(words.is_modelled(run, each.result.rig) for each in found)
+    title = f"{words.count(len(rows), 'cell')} past the tolerance"
+    return [Table(title, drift.HEADER, rows, modelled, text_columns=2)] if rows else []
+
+
 def _from_to(figure: Comparison) -> str:
     before, now = (words.amount(figure.metric, each) for each in (figure.baseline, figure.now))
     return f"{words.metric(figure.metric).title}: {before} → {now}"
 
 
-def _change(figure: Comparison, note: str = "") -> Entry:
-    text = words.percent(figure.change) or figure.verdict
-    return Entry(f"{text} {words.SYMBOLS[figure.verdict]}", figure.verdict, note)
+def _change(result: CellResult, figure: Comparison, note: str = "") -> Entry:
+    verdict = words.standing(result, figure)
+    text = words.percent(figure.change) or verdict
+    return Entry(f"{text} {words.SYMBOLS[verdict]}", verdict, note)
 
 
 def _matrix(run: Run, rig: str) -> dict[tuple[str, int], CellResult]:
@@ -113,7 +125,9 @@ def _costs(run: Run, rig: str) -> list[Block]:
 
     seconds = {place: 1 / rps for place, rps in values(THROUGHPUT.name).items() if rps > 0}
     return [
-        levels.by_clock(f"{_on(run, rig, title)}, {unit}", each, words.is_modelled(run, rig))
+        levels.by_clock(
+            f"{words.on_rig(run, rig, title)}, {unit}", each, words.is_modelled(run, rig)
+        )
         for title, unit, each in (
             ("Energy of a request", "mJ", values(ENERGY.name)),
             ("Time of a request", "s", seconds),
@@ -135,7 +149,7 @@ def _map(run: Run, rig: str) -> list[Block]:
         for key in levels.by_strength(key for key, _ in results)
     ]
     header = ["Key", *(f"{mhz} MHz" for mhz in clocks)]
-    title = _on(run, rig, "HTTPS requests")
+    title = words.on_rig(run, rig, "HTTPS requests")
     return [Table(title, header, rows, words.is_modelled(run, rig))] if rows else []
 
 
@@ -144,7 +158,7 @@ def _map_entry(result: CellResult | None) -> str | Entry:
         return ""
     worst = words.worst_comparison(result)
     if worst and worst.change is not None and worst.verdict is result.verdict:
-        return _change(worst, words.metric(worst.metric).title)
+        return _change(result, worst, words.metric(worst.metric).title)
     return Entry(words.badge(result.verdict), result.verdict)
 
 
@@ -191,4 +205,5 @@ def _figure(result: CellResult, figure: Comparison | None) -> str | Entry:
     text = words.amount(figure.metric, figure.now)
     if figure.baseline is None or figure.verdict is Verdict.PASS:
         return Entry(text, note=" ".join(notes))
-    return Entry(f"{words.SYMBOLS[figure.verdict]} {text}", figure.verdict, " ".join(notes))
+    verdict = words.standing(result, figure)
+    return Entry(f"{words.SYMBOLS[verdict]} {text}", verdict, " ".join(notes))

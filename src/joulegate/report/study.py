@@ -11,6 +11,7 @@ from joulegate.records.setup import Setup
 from joulegate.report import markdown, words
 from joulegate.report.page import Block, Bullets, Entry, Grid, Page, Section, Table
 from joulegate.report.provenance import MODELLED_NOTE, describe_rig
+from joulegate.text import printable
 from joulegate.verdict import Verdict
 
 _OUTCOMES = {
@@ -102,7 +103,7 @@ def publish(study: Study, folder: Path, console: Console) -> None:
         f"{_OUTCOMES[each.holds].text}: {each.claim}\n  {each.evidence}" for each in study.findings
     ]
     for line in [*lines, f"\n{study.outcome}: {page}"]:
-        console.out(words.printable(line), highlight=False)
+        console.out(printable(line), highlight=False)
 
 
 def _method(study: Study) -> list[str]:

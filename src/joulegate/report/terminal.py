@@ -8,7 +8,8 @@ from rich.text import Text
 
 from joulegate.records.metrics import ENERGY, THROUGHPUT
 from joulegate.records.run import CellResult, Comparison, Run
-from joulegate.report import words
+from joulegate.report import drift, words
+from joulegate.text import printable
 from joulegate.verdict import Verdict
 
 _STYLES = {
@@ -32,7 +33,7 @@ def print_run(run: Run, console: Console) -> None:
 
     def say(text: str, style: str = "") -> None:
         # Left to the terminal to wrap, so that a command can be copied whole.
-        console.print(Text(words.printable(text), style), soft_wrap=True)
+        console.print(Text(printable(text), style), soft_wrap=True)
 
     for rig in words.rigs(run):
         if results := [each for each in run.cells if each.rig == rig and words.figures(each)]:
@@ -53,6 +54,13 @@ def print_run(run: Run, console: Console) -> None:
         for sentence in worst.cause:
             say(f"  {sentence}")
 
+    if rows := [
+        (words.on_rig(run, each.result.rig, f"  {each.result.cell.id}"), *each.figures[:2])
+        for each in drift.drifted(run)
+    ]:
+        say(f"\n{drift.TITLE}, where it is past the tolerance", "bold")
+        say(words.columns(rows, text_columns=2))
+
     if left_out := words.left_out(run):
         say(f"\n{left_out}", "yellow")
     note = " (modelled)" if run.modelled else ""
@@ -72,16 +80,14 @@ def _table(results: list[CellResult], name_width: int) -> Table:
     brief = sum(bool(words.moved(result)) for result in results) > _MOVED_IN_FULL
     for workload, group in words.by_workload(results).items():
         if any(result.cell.params for result in group):
-            table.add_row(Text(words.printable(workload), "bold"))
+            table.add_row(Text(printable(workload), "bold"))
         for result in group:
-            rows = [_row(comparison) for comparison in _shown(result, brief)]
+            rows = [_row(result, comparison) for comparison in _shown(result, brief)]
             if words.lacks_energy(result):
                 rows.append([ENERGY.title, "", words.NOT_MEASURED, "", ""])
-            name = words.printable(words.params(result.cell))
+            name = printable(words.params(result.cell))
             table.add_row(
-                Text(_folded(name, name_width))
-                if name
-                else Text(words.printable(workload), "bold"),
+                Text(_folded(name, name_width)) if name else Text(printable(workload), "bold"),
                 *(Text("\n".join(column)) for column in zip(*rows, strict=True)),
                 style=None if result.verdict is Verdict.PASS else _STYLES[result.verdict],
             )
@@ -110,13 +116,13 @@ def _shown(result: CellResult, brief: bool) -> list[Comparison]:
     return list(by_name.values())[: 2 if len(by_name) == 2 else 1]
 
 
-def _row(comparison: Comparison) -> list[str]:
+def _row(result: CellResult, comparison: Comparison) -> list[str]:
     now = words.amount(comparison.metric, comparison.now)
     baseline = words.amount(comparison.metric, comparison.baseline)
     return [
-        words.printable(words.metric(comparison.metric).title),
+        printable(words.metric(comparison.metric).title),
         baseline.removesuffix(f" {now.rpartition(' ')[2]}") or "none",
         now,
         words.percent(comparison.change),
-        words.SYMBOLS[comparison.verdict],
+        words.SYMBOLS[words.standing(result, comparison)],
     ]

@@ -1,10 +1,8 @@
 """What every report says about a run, whatever it is written in."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from joulegate.config.battery import Battery
 from joulegate.gate.cause import some
 from joulegate.gate.figures import estimate
 from joulegate.records.cell import Cell, label
@@ -37,18 +35,6 @@ _PHRASES = {
 }
 _LEFT_OUT_NAMED = 3
 _ORDER = list(Verdict)
-_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_WORKFLOW_COMMAND = re.compile(r"(?<!\S):(?=:)|##(?=\[)")
-
-
-def without_controls(text: str) -> str:
-    """A device's log holds colour codes, and at a wrong baud rate anything."""
-    return _CONTROLS.sub("", text)
-
-
-def printable(text: str) -> str:
-    """Text that neither a terminal nor GitHub's runner, reading a job's log, would obey."""
-    return _WORKFLOW_COMMAND.sub(r"\g<0> ", without_controls(text))
 
 
 def metric(name: str) -> Metric:
@@ -117,6 +103,10 @@ def group_name(group: list[CellResult]) -> str:
     return f"{group[0].cell.id}{more}"
 
 
+def on_rig(run: Run, rig: str, text: str) -> str:
+    return f"{text} on {rig}" if len(rigs(run)) > 1 else text
+
+
 def rigs(run: Run) -> list[str]:
     return list(dict.fromkeys([*(result.rig for result in run.cells), *run.setups]))
 
@@ -162,11 +152,21 @@ def moved(result: CellResult) -> list[Comparison]:
     ]
 
 
+def standing(result: CellResult, comparison: Comparison) -> Verdict:
+    """What to mark a figure with. It is never green in a cell that is red for another reason."""
+    overruled = comparison.verdict.green and not (result.verdict.green or _explained(result))
+    return result.verdict if overruled else comparison.verdict
+
+
+def _explained(result: CellResult) -> bool:
+    return any(each.verdict is result.verdict for each in moved(result))
+
+
 def by_reason(results: Iterable[CellResult]) -> list[list[CellResult]]:
     """Cells whose verdict no figure explains. One pulled cable is one group, not seventy."""
     groups = defaultdict(list)
     for result in worst_first(results):
-        if not moved(result):
+        if not _explained(result):
             groups[result.verdict, result.rig, result.reason].append(result)
     return list(groups.values())
 
@@ -192,29 +192,3 @@ def lacks_energy(result: CellResult) -> bool:
     """Requests were timed on a rig with no meter."""
     names = {*result.samples, *(each.metric for each in result.comparisons)}
     return THROUGHPUT.name in names and ENERGY.name not in names
-
-
-def battery_cost(run: Run, battery: Battery | None) -> str:
-    """The days of battery lost in the connection whose energy regressed most, if any did."""
-    losses = [
-        (battery.life_days(each.baseline), battery.life_days(each.now), result)
-        for result in run.cells
-        if battery and result.cell.workload in CONNECTIONS
-        for each in moved(result)
-        if each.metric == ENERGY.name and each.verdict is Verdict.REGRESSION and each.baseline
-    ]
-    if not battery or not losses:
-        return ""
-    before, after, result = max(losses, key=lambda loss: loss[0] - loss[1])
-    note = ", modelled" if is_modelled(run, result.rig) else ""
-    return (
-        f"This costs {before - after:,.1f} days of battery in {result.cell.id}: "
-        f"{before:,.1f} days become {after:,.1f} ({describe_battery(battery)}{note})."
-    )
-
-
-def describe_battery(battery: Battery) -> str:
-    return (
-        f"{battery.capacity_mah:,g} mAh at {battery.volts:g} V, {battery.sleep_ua:,g} µA asleep, "
-        f"{battery.connections_per_day:,g} connections a day"
-    )

@@ -138,8 +138,13 @@ def _from_git(release: Release, into: Path) -> None:
     shutil.rmtree(into / ".git")
 
 
+def _read_patch(path: Path) -> str:
+    """With the line ends that git needs, whatever an editor or a browser has made of them."""
+    return read_text(path, 16 * MIB).replace("\r\n", "\n").removesuffix("\n") + "\n"
+
+
 def _patched(tree: Tree, paths: list[Path]) -> Tree:
-    patches = {path: read_text(path, 16 * MIB).replace("\r\n", "\n") for path in paths}
+    patches = {path: _read_patch(path) for path in paths}
 
     def make(into: Path) -> None:
         shutil.copytree(tree.root, into, ignore=shutil.ignore_patterns(".git"))

@@ -70,7 +70,7 @@ class Recorder:
 
     def record(
         self, name: str, project: Project, cells: Mapping[K, Callable[[Bench], Result]]
-    ) -> tuple[Setup, dict[K, Samples]]:
+    ) -> tuple[Setup, dict[K, CellResult]]:
         """A fault is raised, since a study needs every cell."""
         project = replace(project, options=replace(project.options, requests=self.requests))
         started, start_s = datetime.now(UTC), time.monotonic()
@@ -92,4 +92,4 @@ class Recorder:
                     cells=list(results.values()),
                 )
                 save_run(self.folder / f"{name}.json", run)
-        return setup, {key: result.samples for key, result in results.items()}
+        return setup, results

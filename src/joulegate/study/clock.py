@@ -45,7 +45,8 @@ def run_study(project: Project, recorder: Recorder) -> Study:
         cells = {
             (key, mhz): partial(Bench.https_request, key=key, mhz=mhz) for key, mhz in image.places
         }
-        setup, samples[name] = recorder.record(name, projects[name], cells)
+        setup, results = recorder.record(name, projects[name], cells)
+        samples[name] = {place: result.samples for place, result in results.items()}
         setups[f"Image {name}"] = setup
     matrix = samples["main"] | samples["mpi-off"]
     return analyse(matrix, samples["nist-off"], setups, recorder.requests)

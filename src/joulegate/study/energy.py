@@ -30,5 +30,7 @@ def run_study(project: Project, recorder: Recorder, mhz: int, battery: Battery) 
             cells[mode, size] = partial(
                 Bench.protocol, mode=mode, key=DEFAULT_KEY, mhz=mhz, size=size
             )
-    setup, samples = recorder.record("main", project, cells)
-    return analyse(Costs(samples, mhz), battery, setup, recorder.requests)
+    setup, results = recorder.record("main", project, cells)
+    samples = {name: result.samples for name, result in results.items()}
+    costs = Costs(samples, mhz, results["mutual", DEFAULT_KEY].supply_volts)
+    return analyse(costs, battery, setup, recorder.requests)

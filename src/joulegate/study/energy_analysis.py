@@ -6,7 +6,8 @@ from joulegate.config.battery import Battery
 from joulegate.config.settings import TEST_KEYS
 from joulegate.errors import RigFault
 from joulegate.records.setup import Setup
-from joulegate.report import charts, levels, words
+from joulegate.report import charts, levels
+from joulegate.report.battery import describe_battery
 from joulegate.report.charts import Line, figure
 from joulegate.report.page import Block, Entry, Grid, Section, Table
 from joulegate.report.study import Finding, Study
@@ -176,10 +177,13 @@ def _battery(costs: Costs, battery: Battery, modelled: bool) -> list[Block]:
         battery.model_copy(update={"connections_per_day": battery.connections_per_day * factor})
         for factor in (0.1, 1, 10)
     ]
-    days = {key: [each.life_days(costs.handshake(key).value) for each in usages] for key in _KEYS}
+    days = {
+        key: [each.life_days(costs.handshake(key).value, costs.supply_volts) for each in usages]
+        for key in _KEYS
+    }
     header = ["Key", *(f"{each.connections_per_day:,g} a day" for each in usages)]
     rows = [[key, *map(figure, lives)] for key, lives in days.items()]
-    note = f"{words.describe_battery(battery)}."
+    note = f"{describe_battery(battery)}."
     chart = {"days": [lives[1] for lives in days.values()]}
     return [
         charts.bars("Days of battery", _LABELS, chart, modelled=modelled, note=note),

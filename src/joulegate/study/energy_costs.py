@@ -25,6 +25,8 @@ class Costs:
     samples: Mapping[tuple[str, str | int], Samples]
     """By operation and key, or by mode and the body's size."""
     mhz: int
+    supply_volts: float | None = None
+    """Where the energies were measured."""
 
     def sign(self, key: str) -> Mean:
         return self._mj("sign", key)

@@ -20,7 +20,7 @@ def selected_tests(project: Project) -> dict[str, Cell]:
         path = Path(folder, "plan.json")
         command = [*project.pytest_command, "--collect-only", "-qq", f"--joulegate-plan={path}"]
         done = subprocess.run(
-            command, cwd=project.root, capture_output=True, text=True, check=False
+            command, cwd=project.root, capture_output=True, errors="replace", check=False
         )
         if done.returncode or not path.exists():
             said = (done.stdout + done.stderr).strip()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from joulegate.device.device import Account
 from joulegate.records.detail import Detail
 from joulegate.records.run import CellResult
+from joulegate.text import printable
 from joulegate.verdict import Verdict
 
 
@@ -39,4 +40,4 @@ class Result:
             lines.append(f"Repeat it with: {record.repeat}")
         if record.log:
             lines += ["The device's last words:", *record.log.splitlines()[-25:]]
-        raise OutsideBaseline("\n  ".join([f"{self.verdict}: {record.cell.id}", *lines]))
+        raise OutsideBaseline(printable("\n  ".join([f"{self.verdict}: {record.cell.id}", *lines])))

@@ -16,7 +16,9 @@ from joulegate.suite.jobs import JobProbe
 def _project(tmp_path, monkeypatch):
     (tmp_path / "firmware").mkdir()
     shutil.copy(ASSETS / "firmware" / "sdkconfig.defaults", tmp_path / "firmware")
-    (tmp_path / "joulegate.toml").write_text("[battery]\ncapacity_mah = 1200\n")
+    (tmp_path / "joulegate.toml").write_text(
+        '[battery]\ncapacity_mah = 1200\nregulator = "switching"\nefficiency = "80%"\n'
+    )
     monkeypatch.chdir(tmp_path)
 
 
@@ -48,9 +50,9 @@ def test_energy_takes_the_battery_from_the_project_and_the_options(tmp_path):
     result = study("energy", "--requests", "3", "--mhz", "80", "--sleep-ua", "25")
     assert result.exit_code == 0, result.output
     assert "✓ holds: RSA verifies with less energy than ECDSA." in result.stdout
-    assert "1,200 mAh at 3.7 V, 25 µA" in (tmp_path / "results" / "study-energy.md").read_text(
-        "utf-8"
-    )
+    text = (tmp_path / "results" / "study-energy.md").read_text("utf-8")
+    assert "1,200 mAh at 3.7 V, 25 µA" in text
+    assert "a switching regulator at 80% efficiency" in text
     run = load_run(tmp_path / "results" / "study-energy" / "main.json")
     assert {each.cell.params["mhz"] for each in run.cells} == {80}
 

@@ -76,12 +76,14 @@ def test_the_worst_cells_come_first():
 
 
 def test_a_regression_is_priced_in_days_of_battery():
-    # 3,600 J, at 1,000 connections a day of 160 mJ and then of 240 mJ.
-    battery = Battery(capacity_mah=1000, volts=1, sleep_ua=0, connections_per_day=1000)
+    # 3,600 C, at 1,000 connections a day of 160 mJ and then of 240 mJ, which at 5 V is 32 and 48 C.
+    battery = Battery(capacity_mah=1000, sleep_ua=0, connections_per_day=1000)
     run = run_of([request("rsa1024", factor=1.5)])
-    assert "costs 7.5 days of battery" in summary(run, battery)
-    assert "22.5 days become 15.0" in summary(run, battery)
+    assert "costs 37.5 days of battery" in summary(run, battery)
+    assert "112.5 days become 75.0" in summary(run, battery)
     assert "battery" not in summary(run)
+    at_4_volts = run_of([request("rsa1024", factor=1.5, supply_volts=4)])
+    assert "90.0 days become 60.0" in summary(at_4_volts, battery)
 
 
 def test_a_crash_is_not_hidden_by_many_regressions():

@@ -5,11 +5,13 @@ import pytest
 from joulegate.config.battery import Battery
 from joulegate.errors import UsageError
 from joulegate.records.cell import Cell
-from joulegate.records.detail import load_details
+from joulegate.records.detail import Detail, Profile, load_details
 from joulegate.records.run import load_run
 from joulegate.report.files import redraw, write_results
 from joulegate.report.run_page import run_page
+from joulegate.verdict import Verdict
 from tests.support.report_runs import compared, details_of, request, run_of, setup, suite
+from tests.unit.report.test_terminal import rows
 
 
 def html_of(run, battery=None):
@@ -68,3 +70,25 @@ def test_many_samples_do_not_swell_the_page():
 
 def test_no_cells_is_not_green():
     assert "inconclusive: no cell was run" in html_of(run_of([]))
+
+
+@pytest.mark.parametrize("cycle", [["walk"], ["walk", "visit"]])
+def test_a_call_path_of_any_depth_is_drawn(tmp_path, cycle):
+    calls = cycle * 3000
+    paths = {";".join(calls[:depth]): 1e4 for depth in range(1, len(calls), 7)}
+    run = run_of([request(factor=1.3)])
+    details = {run.cells[0].cell.id: Detail(steady=Profile(paths=paths))}
+    write_results(tmp_path, run, details, details)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "walk: " in page
+    assert "Calls more than 100 deep" in page
+    assert len(page) < 100_000
+
+
+@pytest.mark.parametrize("factor", [1, 0.9])
+def test_no_figure_looks_green_in_a_cell_that_is_inconclusive(factor):
+    doubted = {"verdict": Verdict.INCONCLUSIVE, "reason": "this rig does not model CONFIG_X"}
+    run = run_of([request(factor=factor).model_copy(update=doubted)])
+    for text in ("\n".join(rows(run)), html_of(run)):
+        assert not {"✓", "★"} & set(text)
+        assert "does not model CONFIG_X" in text

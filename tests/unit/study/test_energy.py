@@ -28,7 +28,7 @@ def mote(send_mj=SEND_MJ):
     for size in (SMALL_BYTES, BODY_LIMIT_BYTES):
         cells["plain", size] = samples(5 + size * send_mj)
         cells["keep_alive", size] = samples(9 + size * (send_mj + ENCRYPT_MJ))
-    return Costs(cells, mhz=240)
+    return Costs(cells, mhz=240, supply_volts=3)
 
 
 def test_the_motes_costs_give_the_papers_results():

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 INTERRUPTED_EXIT_CODE = 2
 USAGE_EXIT_CODE = 4
+NO_TESTS_EXIT_CODE = 5
 
 
 class Verdict(StrEnum):

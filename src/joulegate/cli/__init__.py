@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from joulegate import __version__
+from joulegate.cli.arguments import clear_out, refuse_empty
 from joulegate.cli.lazy import LazyGroup
 from joulegate.errors import JoulegateError, RigFault
 from joulegate.text import escape_unencodable_output, printable
@@ -33,6 +34,15 @@ class _Joulegate(LazyGroup):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         escape_unencodable_output()
         return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing:  # as for the shell's completion
+            if args[0] in ("compare", "merge"):
+                clear_out(args[1:])
+            refuse_empty(args[1:])
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

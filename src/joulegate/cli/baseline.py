@@ -9,9 +9,11 @@ import click
 from joulegate.cli.shared import record_suite, with_project
 from joulegate.config.gating import FEWEST_REQUESTS
 from joulegate.config.project import Project
+from joulegate.errors import UsageError
+from joulegate.gate.coverage import gated_in, idle_limits
 from joulegate.gate.recording import check_run, recording
 from joulegate.gate.update import Change, changes, keeping, stale_cells, updated
-from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, save_baseline
+from joulegate.records.baseline import load_baseline, lock_baseline, save_baseline
 from joulegate.records.detail import Detail, details_if_readable, load_details
 from joulegate.records.run import Run, load_run, run_file
 from joulegate.report import words
@@ -46,7 +48,7 @@ def stored_runs(paths: Sequence[str], **unused: object) -> list[Run]:
     if given := [name for name, value in unused.items() if value]:
         flag = "-k" if given[0] == "keyword" else f"--{given[0]}"
         raise click.UsageError(f"--from takes runs as they are, so {flag} cannot go with it")
-    return [load_run(Path(path)) for path in paths]
+    return [load_run(Path(path)).tested for path in paths]
 
 
 def measure(
@@ -115,8 +117,17 @@ def update(
     click.echo(_table(changes(old, new)))
     modelled = ", modelled" if fresh.setup.modelled else ""
     click.echo(f"\n{path}: {len(fresh.cells)} of {len(new.cells)} cells updated{modelled}")
-    for note in _notes(project, new):
-        click.echo(f"joulegate: {note}", err=True)
+    if stale := stale_cells(new):
+        click.echo(
+            f"joulegate: {words.count(len(stale), 'cell')} from before the rig changed will be "
+            "no-baseline: update them too, or pass --prune if their tests are gone",
+            err=True,
+        )
+    # Last, so that a slip in a limit does not cost the measurements.
+    if idle := "\n".join(idle_limits(project.rig_name, project.rig.limits, gated_in(new))):
+        if _whole_suite(project, taken):
+            raise UsageError(f"the baseline is stored, but {idle}")
+        click.echo(f"joulegate: in the baseline so far, {idle}", err=True)
 
 
 def _whole_suite(project: Project, runs: Sequence[Run]) -> bool:
@@ -139,19 +150,3 @@ def _table(found: Sequence[Change]) -> str:
         )
         last = each.cell.id
     return words.columns(rows, text_columns=2)
-
-
-def _notes(project: Project, baseline: Baseline) -> list[str]:
-    notes = []
-    if stale := stale_cells(baseline):
-        notes.append(
-            f"{words.count(len(stale), 'cell')} from before the rig changed will be no-baseline: "
-            "update them too, or pass --prune if their tests are gone"
-        )
-    gated = [(entry.cell, name) for entry in baseline.cells.values() for name in entry.metrics]
-    for number, limit in enumerate(project.rig.limits, 1):
-        if not any(limit.selects(cell, name) for cell, name in gated):
-            notes.append(
-                f"limit {number} of rig {project.rig_name} selects nothing in the baseline"
-            )
-    return notes

@@ -6,6 +6,7 @@ import click
 
 from joulegate.files import write_atomically
 from joulegate.records.run import load_run
+from joulegate.report import words
 from joulegate.report.export import FORMATS
 
 
@@ -25,7 +26,11 @@ def command(path: Path, format_name: str, out: Path | None) -> None:
 
     RUN is a run.json or its folder, by default results.
     """
-    text = FORMATS[format_name](load_run(path))
+    run = load_run(path)
+    text = FORMATS[format_name](run)
+    if format_name != "csv" and (lacking := sum(not words.figures(each) for each in run.cells)):
+        absent = f"{words.count(lacking, 'cell')} with no figures"
+        click.echo(f"joulegate: the run is {run.verdict}; this format omits its {absent}", err=True)
     if out:
         write_atomically(out, text)
     else:

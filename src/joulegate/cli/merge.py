@@ -9,7 +9,8 @@ from rich.console import Console
 
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
-from joulegate.gate.merge import merged
+from joulegate.gate.merge import Suite, merged
+from joulegate.records.baseline import load_baseline
 from joulegate.records.detail import Detail, details_if_readable
 from joulegate.records.run import load_run, run_file
 from joulegate.report.files import write_results
@@ -35,7 +36,8 @@ from joulegate.suite.collect import selected_tests
 def command(paths: tuple[Path, ...], out: Path, rigs: tuple[str, ...]) -> None:
     """Join runs of one commit, and exit as one run of all their cells would.
 
-    A cell that joulegate.toml assigns to a rig, and that no run has, is a rig fault.
+    A cell that joulegate.toml assigns to a rig, and that no run has, is a rig fault. Any other
+    cell of the rig's baseline that no run has is inconclusive.
     """
     project = load_project()
     files = [run_file(path) for path in paths]
@@ -48,8 +50,11 @@ def command(paths: tuple[Path, ...], out: Path, rigs: tuple[str, ...]) -> None:
         raise click.UsageError("there is nothing to merge: give a RUN")
     projects = {name: replace(project, options=Options(rig=name)) for name in names}
     baselines = {name: details_if_readable(each.baseline_path) for name, each in projects.items()}
-    expected = {name: selected_tests(each) for name, each in projects.items()}
-    run = merged(runs, expected, datetime.now(UTC))
+    suites = {
+        name: Suite(selected_tests(each), load_baseline(each.baseline_path), each.rig.limits)
+        for name, each in projects.items()
+    }
+    run = merged(runs, suites, datetime.now(UTC))
 
     details: dict[str, Detail] = {}
     for file in files:

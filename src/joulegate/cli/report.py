@@ -8,7 +8,8 @@ from joulegate.config.project import find_project
 from joulegate.errors import UsageError
 from joulegate.files import write_atomically
 from joulegate.records.run import run_file
-from joulegate.report.files import REPORT_FILE, SUMMARY_FILE, redraw
+from joulegate.report.files import redraw
+from joulegate.report.folder import REPORT_FILE, SUMMARY_FILE
 from joulegate.report.history import read_history, run_files
 from joulegate.report.history_page import history_page
 from joulegate.text import printable

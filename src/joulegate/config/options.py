@@ -1,7 +1,8 @@
 """What the command line can choose, for pytest and `joulegate` alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,3 +50,16 @@ class Options:
             values = given if option.repeats else [given] if given else []
             arguments += [f"{option.flag}={value}" for value in values]
         return arguments
+
+
+def raw_values(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each flag, with what may be its value, from a command line that may not parse."""
+    for argument, following in pairwise([*arguments, "-"]):
+        flag, equals, value = argument.partition("=")
+        if flag.startswith("-") and (equals or not following.startswith("-")):
+            yield flag, value if equals else following
+
+
+def empty_flags(arguments: Sequence[str]) -> list[str]:
+    """An empty value, as of a shell variable that is not set, must not pass for the default."""
+    return [flag for flag, value in raw_values(arguments) if not value.strip()]

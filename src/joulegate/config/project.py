@@ -11,13 +11,11 @@ from pydantic import ValidationError
 
 from joulegate.config.base import UnknownName
 from joulegate.config.options import Options
+from joulegate.config.root import OWN_PYTEST_FILE, find_root
+from joulegate.config.root import SETTINGS_FILE as SETTINGS_FILE
 from joulegate.config.settings import RigSettings, Settings
 from joulegate.errors import UsageError, suggestion
 from joulegate.files import read_text
-
-SETTINGS_FILE = "joulegate.toml"
-OWN_PYTEST_FILE = "joulegate-pytest.ini"
-"""The suite's pytest settings, in a project whose pytest.ini is for other tests."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Project:
 
     @property
     def rig_name(self) -> str:
-        return self.options.rig or self.settings.default_rig
+        return self.settings.default_rig if self.options.rig is None else self.options.rig
 
     @cached_property
     def rig(self) -> RigSettings:
@@ -54,10 +52,6 @@ class Project:
     def sdkconfig_paths(self) -> list[Path]:
         firmware = self.settings.firmware
         return firmware.sdkconfig or [firmware.directory / "sdkconfig.defaults"]
-
-
-def find_root(start: Path) -> Path | None:
-    return next((root for root in (start, *start.parents) if (root / SETTINGS_FILE).exists()), None)
 
 
 def find_project(options: Options | None = None, start: Path | None = None) -> Project | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from joulegate.config.gating import Gating
 from joulegate.errors import UsageError
 from joulegate.gate.cause import explain, note_off_model
+from joulegate.gate.coverage import as_whole_suite
 from joulegate.gate.figures import summarise_cell
 from joulegate.gate.judge import Gate, Judgement
 from joulegate.gate.merge import merged
@@ -43,16 +44,7 @@ def compared(a: Side, b: Side, rules: Rules, tolerance: float | None = None) -> 
     judges = {rig: _Judge(a, b, setup, rules, tolerance) for rig, setup in b.setups.items()}
     stamps = {rig: judge.baseline.stamp for rig, judge in judges.items() if judge.baseline}
     if isinstance(b.record, Run):
-        cells = [
-            judges[each.rig].of_samples(each) if each.rig in judges and measured(each) else each
-            for each in b.record.cells
-        ]
-        left_out = {
-            rig: sorted(judge.entries.keys() - {each.cell.id for each in cells if each.rig == rig})
-            for rig, judge in judges.items()
-        }
-        held = {"cells": cells, "baselines": stamps, "left_out": left_out}
-        return note_off_model(b.record.model_copy(update=held))
+        return _of_run(a, b.record, judges).model_copy(update={"baselines": stamps})
     judge, latest = judges[b.record.setup.rig], b.record.latest
     return Run(
         started=latest.updated,
@@ -62,6 +54,24 @@ def compared(a: Side, b: Side, rules: Rules, tolerance: float | None = None) -> 
         baselines=stamps,
         cells=judge.of_baseline(b.record),
     )
+
+
+def _of_run(a: Side, run: Run, judges: Mapping[str, "_Judge"]) -> Run:
+    cells = [
+        judges[each.rig].of_samples(each) if each.rig in judges and measured(each) else each
+        for each in run.cells
+        if not (each.vanished and each.rig in judges)  # that was against its own baseline
+    ]
+    left_out = {
+        rig: sorted(judge.entries.keys() - {each.cell.id for each in cells if each.rig == rig})
+        for rig, judge in judges.items()
+        if rig not in run.whole
+    }
+    held = run.model_copy(update={"cells": cells, "left_out": left_out})
+    for rig in filter(judges.__contains__, run.whole):
+        reason = f"it is in {a.path}, but the whole suite left it out"
+        held = as_whole_suite(held, rig, judges[rig].baseline, reason=reason)
+    return note_off_model(held)
 
 
 def _twins(one: Run, other: Run) -> bool:

@@ -11,6 +11,7 @@ from joulegate.github.job import add_to_summary
 from joulegate.github.plan import results_folder
 from joulegate.records.detail import details_path
 from joulegate.records.run import RUN_FILE, load_run
+from joulegate.report.folder import clear_results
 from joulegate.report.markdown import summary
 
 
@@ -22,7 +23,7 @@ def run_module(project: Project, *arguments: str | Path) -> int:
 def measure(project: Project) -> int:
     """Run the suite, show its result on the run's page, and return its exit code."""
     folder = results_folder(project) / project.rig_name
-    (folder / RUN_FILE).unlink(missing_ok=True)
+    clear_results(folder)
     files = [f"--results-dir={folder}", f"--junitxml={folder / 'junit.xml'}"]
     status = run_module(project, "pytest", *files, *_arguments(project))
     if (folder / RUN_FILE).exists():

@@ -14,6 +14,7 @@ from joulegate.github.plan import HOSTED_RIG, results_folder, self_hosted_rigs
 from joulegate.github.review import flag, looser_than
 from joulegate.github.watch import JobRecord, has_started, job_name, jobs_of
 from joulegate.records.run import RUN_FILE, Run, load_run
+from joulegate.report.folder import clear_results
 from joulegate.report.markdown import escape, summary
 from joulegate.report.words import SYMBOLS
 from joulegate.verdict import Verdict, worst
@@ -60,7 +61,7 @@ def conclude(project: Project, api: Api, job: Job) -> Outcome:
     troubles = [each for rig in rigs for each in troubles_of(rig, runs.get(rig), jobs)]
     # The merge calls each missing cell a rig fault, which a broken build's are not.
     faulty = [trouble.rig for trouble in troubles if trouble.verdict is Verdict.RIG_FAULT]
-    (folder / RUN_FILE).unlink(missing_ok=True)
+    clear_results(folder)
     if expected := [f"--rig={rig}" for rig in [*runs, *faulty]]:
         paths = (folder / rig for rig in runs)
         run_module(project, "joulegate", "merge", f"--out={folder}", *expected, *paths)

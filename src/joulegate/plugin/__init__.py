@@ -5,15 +5,16 @@ nothing, until a test asks for `bench`.
 """
 
 import argparse
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
-from joulegate.config.options import RIG_OPTIONS
+from joulegate.config.options import RIG_OPTIONS, empty_flags
+from joulegate.plugin import invocation
 from joulegate.plugin.controller import Controller
+from joulegate.plugin.sweeper import SWEEPER, Sweeper
 
 if TYPE_CHECKING:
     from joulegate.plugin.worker import Worker
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _WORKER = pytest.StashKey["Worker"]()
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     add = parser.getgroup("joulegate").addoption
     for option in RIG_OPTIONS:
         add(
@@ -38,29 +39,32 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--record", action="store_true", help="Compare with nothing, as a baseline update does.")
     add("--joulegate-plan", type=Path, help=argparse.SUPPRESS)  # for suite/collect.py
 
+    # No later hook is called if the command line does not parse.
+    config = pluginmanager.get_plugin("pytestconfig")
+    assert isinstance(config, pytest.Config)
+    config.stash[SWEEPER] = sweeper = Sweeper(config)
+    config.add_cleanup(sweeper.end)
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    early_config.stash[SWEEPER].begin()
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
-    """Start again if `--baseline FILE` or its like may have misled pytest.
-
-    pytest looks for its configuration before it knows a plugin's options, and takes any argument
-    that is an existing path for a test. `--baseline=FILE` is safe.
-    """
-    flags = {*(option.flag for option in RIG_OPTIONS), "--results-dir"}
-    given = [str(argument) for argument in config.invocation_params.args]
-    joined: list[str] = []
-    for argument in given:
-        if joined and joined[-1] in flags and os.path.exists(argument):  # noqa: PTH110
-            joined[-1] += f"={argument}"
-        else:
-            joined.append(argument)
-    if joined == given or hasattr(config, "workerinput"):
+    """Start again if `--baseline FILE` or its like may have misled pytest."""
+    joined = invocation.unambiguous(config)
+    if joined == invocation.typed(config) or hasattr(config, "workerinput"):
         return None
+    config.stash[SWEEPER].keep = True  # the new start has a sweeper of its own
     return pytest.main(joined, plugins=config.invocation_params.plugins)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
+    config.stash[SWEEPER].begin()
+    for flag in invocation.NAMING_FLAGS.intersection(empty_flags(invocation.arguments(config))):
+        raise pytest.UsageError(f"joulegate: {flag} is empty; give it a value, or leave it out")
     if hasattr(config, "workerinput"):
         # Only xdist's controller writes JUnit, but pytest-embedded looks for it in workers too.
         config.option.xmlpath = None

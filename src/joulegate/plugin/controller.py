@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from joulegate.verdict import USAGE_EXIT_CODE
+from joulegate.config.root import SETTINGS_FILE
+from joulegate.plugin import invocation
+from joulegate.plugin.sweeper import SWEEPER
+from joulegate.verdict import NO_TESTS_EXIT_CODE, USAGE_EXIT_CODE
 
 if TYPE_CHECKING:
     from joulegate.plugin.ledger import Ledger
@@ -23,11 +26,8 @@ class Controller:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         if message := getattr(report, "joulegate", None):
-            if not self._ledger:
-                from joulegate.plugin.ledger import Ledger
-
-                self._ledger = Ledger(self._config, self._started_s)
-            self._ledger.enter(report.nodeid, message)
+            self._config.stash[SWEEPER].claim()
+            (self._ledger or self._open_ledger()).enter(report.nodeid, message)
             del report.joulegate  # pytest keeps every report
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -38,7 +38,11 @@ class Controller:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         """Around all others, so that the rig is let go first and our verdict is printed last."""
-        terminal = self._config.get_terminal_writer()
+        config, terminal = self._config, self._config.get_terminal_writer()
+        if not self._ledger and self._suite_is_gone(session.exitstatus):
+            self._open_ledger()
+        if self._ledger:
+            self._ledger.conclude(session.exitstatus, self._uncollected)
         try:
             yield
         except OSError as error:  # a full disk stops pytest's JUnit file too
@@ -48,13 +52,34 @@ class Controller:
             session.exitstatus = USAGE_EXIT_CODE
         finally:
             if self._ledger:
-                self._ledger.enter_uncollected(self._uncollected)
                 session.exitstatus = self._ledger.close(session.exitstatus, terminal)
-            elif session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._is_ours():
+            if (
+                session.exitstatus == NO_TESTS_EXIT_CODE
+                and (config.rootpath / SETTINGS_FILE).exists()
+            ):
                 terminal.line(self._nothing_selected(), red=True)
+            config.stash[SWEEPER].keep = session.exitstatus not in (
+                USAGE_EXIT_CODE,
+                NO_TESTS_EXIT_CODE,
+            )
 
-    def _is_ours(self) -> bool:
-        return (self._config.rootpath / "joulegate.toml").exists()
+    def _open_ledger(self) -> "Ledger":
+        from joulegate.plugin.ledger import Ledger
+
+        self._ledger = Ledger(self._config, self._started_s)
+        return self._ledger
+
+    def _suite_is_gone(self, status: int) -> bool:
+        """The command was the one for a rig's whole suite, and no test asked for `bench`."""
+        config = self._config
+        if (
+            status not in invocation.COMPLETE
+            or invocation.only_lists(config)
+            or config.option.record
+        ):
+            return False
+        ours = config.option.rig or invocation.has_suites_settings(config)
+        return bool(ours) and invocation.is_whole_suite(config)
 
     def _nothing_selected(self) -> str:
         keyword = self._config.option.keyword

@@ -1,31 +1,29 @@
 """Gathers the workers' messages into a run, in which every selected test is accounted for."""
 
-import re
-import sys
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 from _pytest._io import TerminalWriter
-from rich.console import Console
 
 from joulegate.config.project import Project
 from joulegate.errors import UsageError
+from joulegate.gate.coverage import as_whole_suite
+from joulegate.plugin import invocation
 from joulegate.plugin.message import Message
-from joulegate.plugin.settings import project_of, results_dir
+from joulegate.plugin.output import add_to_junit, publish
+from joulegate.plugin.settings import project_of
 from joulegate.records.baseline import load_baseline
 from joulegate.records.cell import Cell
-from joulegate.records.detail import Detail, details_if_readable
-from joulegate.records.run import RUN_FILE, BaselineStamp, CellResult, Run
+from joulegate.records.detail import Detail
+from joulegate.records.run import BaselineStamp, CellResult, Run
 from joulegate.records.setup import Setup
-from joulegate.report.files import write_results
-from joulegate.report.terminal import print_run
+from joulegate.report.files import set_aside
 from joulegate.suite.signals import interrupt_on_sigterm, uninterrupted
 from joulegate.suite.source import describe_source
-from joulegate.verdict import Verdict, worst
-
-_USES_BENCH = re.compile(rb"def test\w*\([^)]*\bbench\b")
+from joulegate.text import printable
+from joulegate.verdict import USAGE_EXIT_CODE, Verdict, worst
 
 
 class Ledger:
@@ -40,7 +38,7 @@ class Ledger:
         self._setups: list[Setup] = []
         self._baseline: BaselineStamp | None = None
         self._usage_error = ""
-        self._folder = results_dir(config)
+        self._concluded: Run | None = None
         # Now, since on a board there is time to commit or to switch branches before the end.
         self._source = describe_source(config.rootpath)
         config.add_cleanup(interrupt_on_sigterm().close)
@@ -59,52 +57,65 @@ class Ledger:
         if message.setup:
             self._setups.append(message.setup)
 
-    def enter_uncollected(self, outcomes: dict[str, str]) -> None:
+    def conclude(self, status: int, uncollected: dict[str, str]) -> None:
+        """Make the run, before pytest writes its JUnit file. `status` is pytest's own."""
+        with uninterrupted():
+            self._enter_uncollected(uncollected)
+            try:
+                self._conclude(ended_early=status not in invocation.COMPLETE)
+            except UsageError as error:
+                self._usage_error = str(error)
+
+    def close(self, status: int, terminal: TerminalWriter) -> int:
+        """Write and show the run, and return the exit code."""
+        unsaved = run = self._concluded
+        with uninterrupted():
+            try:
+                if self._usage_error:
+                    raise UsageError(self._usage_error)
+                if not run or not run.cells or status == USAGE_EXIT_CODE:
+                    return status
+                publish(self._config, run, self._details, terminal)
+                unsaved = None
+                return run.verdict.exit_code or status if status in invocation.COMPLETE else status
+            except UsageError as error:
+                terminal.line(printable(f"joulegate: {error}"), red=True)
+                return error.exit_code
+            finally:  # on a board, the samples may have taken an hour
+                if unsaved and any(result.samples for result in unsaved.cells):
+                    with suppress(UsageError, OSError):  # the disk may be full
+                        kept = set_aside(unsaved, self._details)
+                        terminal.line(f"joulegate: there are no results; the samples are in {kept}")
+
+    def _enter_uncollected(self, outcomes: dict[str, str]) -> None:
         """A file that is skipped whole, or cannot be imported, takes its tests with it."""
         for node_id, outcome in outcomes.items() if self._selected else ():
             file = self._config.rootpath / node_id.partition("::")[0]
             wanted = outcome == "failed" or not self._config.option.keyword
-            if wanted and file.is_file() and _USES_BENCH.search(file.read_bytes()):
+            if wanted and any(invocation.tests_ask_for_bench(file)):
                 self._selected[node_id] = Cell(workload=node_id)
                 self._failures[node_id] = (
                     f"its collection {outcome.replace('skipped', 'was skipped')}"
                 )
 
-    def close(self, status: int, terminal: TerminalWriter) -> int:
-        """Write and show the run, and return the exit code. `status` is pytest's own."""
-        try:
-            with uninterrupted():
-                return self._close(status, terminal)
-        except UsageError as error:
-            terminal.line(f"joulegate: {error}", red=True)
-            with suppress(OSError):
-                if (self._folder / RUN_FILE).stat().st_mtime < self._started_s:
-                    terminal.line(f"joulegate: {self._folder} still holds an earlier run")
-            return error.exit_code
-
-    def _close(self, status: int, terminal: TerminalWriter) -> int:
-        if self._usage_error:
-            raise UsageError(self._usage_error)
-        if not self._selected:
-            return status
+    def _conclude(self, ended_early: bool) -> None:
+        config = self._config
+        if self._usage_error or (ended_early and not self._selected):
+            return
         if len({setup.image for setup in self._setups}) > 1:
             raise UsageError("the firmware's sources changed while the workers built it; run again")
-        project = project_of(self._config)
-        ended_early = status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        run, folder = self._run(project, ended_early), self._folder
-        before = {} if self._config.option.record else details_if_readable(project.baseline_path)
-        write_results(folder, run, self._details, before, project.settings.battery)
-        if not self._config.option.record:
-            colour = terminal.hasmarkup
-            console = Console(
-                file=sys.stdout,
-                width=terminal.fullwidth,
-                force_terminal=colour,
-                no_color=not colour,
-            )
-            console.print(f"\nThe report is {folder / 'report.html'}", markup=False, soft_wrap=True)
-            print_run(run, console)
-        return status if ended_early else run.verdict.exit_code or status
+        project = project_of(config)
+        if not self._selected and project.rig.tests and not config.option.rig:
+            return  # only --rig looks where this rig's tests are
+        self._concluded = run = self._run(project, ended_early)
+        if ended_early or not invocation.is_whole_suite(config):
+            return
+        if config.option.record:
+            self._concluded = as_whole_suite(run, project.rig_name, None)
+        else:
+            baseline = load_baseline(project.baseline_path)
+            self._concluded = as_whole_suite(run, project.rig_name, baseline, project.rig.limits)
+            add_to_junit(config, [each for each in self._concluded.cells if each.vanished])
 
     def _run(self, project: Project, interrupted: bool) -> Run:
         rig = project.rig_name
@@ -143,15 +154,4 @@ class Ledger:
             setups={rig: self._setups[-1]} if self._setups else {},
             baselines={rig: self._baseline} if self._baseline else {},
             cells=list(cells.values()),
-            left_out={rig: names} if (names := self._left_out(project, cells)) else {},
         )
-
-    def _left_out(self, project: Project, cells: dict[str, CellResult]) -> list[str]:
-        """The baseline's cells whose tests are gone, which only a whole run can tell."""
-        narrowing = ("file_or_dir", "keyword", "markexpr", "deselect", "ignore", "lf", "stepwise")
-        narrowed = any(self._config.getoption(name, None) for name in narrowing)
-        # A test that did not get as far as measuring may stand under another name than its cell's.
-        if narrowed or not self._baseline or not all(map(self._results.get, self._selected)):
-            return []
-        baseline = load_baseline(project.baseline_path)
-        return [name for name in baseline.cells if name not in cells] if baseline else []

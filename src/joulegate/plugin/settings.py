@@ -1,12 +1,10 @@
 """From pytest's command line to a `Project`."""
 
-from pathlib import Path
-
 import pytest
 
 from joulegate.config.base import parse_percent
 from joulegate.config.options import RIG_OPTIONS, Options
-from joulegate.config.project import Project, find_root, load_project
+from joulegate.config.project import Project, load_project
 from joulegate.errors import UsageError
 
 MOST_REQUESTS = 100_000
@@ -30,9 +28,3 @@ def rigs_own_tests(config: pytest.Config) -> list[str]:
         return [str(path) for path in project_of(config).rig.tests]
     except UsageError as error:
         raise pytest.UsageError(f"joulegate: {error}") from None
-
-
-def results_dir(config: pytest.Config) -> Path:
-    if chosen := config.option.results_dir:
-        return config.invocation_params.dir / str(chosen)
-    return (find_root(config.rootpath) or config.rootpath) / "results"

@@ -1,6 +1,7 @@
 """The part of the plugin that collects and measures."""
 
 import os
+import re
 import shlex
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +18,7 @@ from joulegate.files import write_atomically
 from joulegate.plugin.embedded import accommodate
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
+from joulegate.plugin.sweeper import SWEEPER
 from joulegate.records.cell import Cell
 from joulegate.suite import cases
 from joulegate.suite.bench import Bench
@@ -101,9 +103,10 @@ class Worker:
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if measures(item):
-            item.extra_keyword_matches.update(key_aliases(planned_cell(item).params.get("key")))
-            # pytest-embedded's own fixtures raise this for every test.
-            item.add_marker(pytest.mark.filterwarnings("ignore:record_xml_attribute"))
+            # -k matches any part of a keyword, so an alias is there only when it is asked for.
+            asked = re.findall(r"[^\s()]+", self._config.option.keyword.lower())
+            aliases = key_aliases(planned_cell(item).params.get("key"))
+            item.extra_keyword_matches.update(set(aliases).intersection(asked))
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         others = {i for i in items if measures(i) and not self._project.rig.runs(i.name)}
@@ -112,6 +115,12 @@ class Worker:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unsent_selection = {i.nodeid: planned_cell(i) for i in session.items if measures(i)}
+        for item in filter(measures, session.items):
+            # pytest-embedded's own fixtures raise this for every test. Not before -k and -m have
+            # selected, since they match a marker's name.
+            item.add_marker(pytest.mark.filterwarnings("ignore:record_xml_attribute"))
+        if self._unsent_selection:
+            self._config.stash[SWEEPER].claim()
         if len(self._unsent_selection) == len(session.items):
             accommodate(self._config)
         if path := self._config.option.joulegate_plan:
@@ -167,7 +176,7 @@ class Worker:
             _make_printable(report)
         if isinstance(error, UsageError):
             self._usage_error = str(error)
-            item.session.shouldfail = "joulegate: a setting, option or file needs mending"
+            item.session.shouldfail = "joulegate: a setting, option or file needs fixing"
         if measures(item) or self._unsent_selection:
             self._attach(report, self._message(error))
         return report

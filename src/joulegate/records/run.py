@@ -48,6 +48,8 @@ class CellResult(Record):
     """The node id of the test that measured it."""
     repeat: str = ""
     """The command that measures this cell again."""
+    vanished: bool = False
+    """It is in the baseline, and no test of the whole suite measured it."""
 
 
 class BaselineStamp(Record):
@@ -69,12 +71,22 @@ class Run(Record):
     """By rig name."""
     cells: list[CellResult]
     """Every selected cell. One that was not measured is here too, and is not green."""
+    whole: list[str] = []
+    """The rigs whose whole suite this is."""
     left_out: dict[str, list[str]] = {}
-    """By rig name, the cells of its baseline that the whole suite has no test for."""
+    """By rig name, cells of its baseline that are only listed as absent, and bear on no verdict.
+
+    `compare` lists them for a run of some tests. Format 1 did so for a whole run too.
+    """
 
     @property
     def verdict(self) -> Verdict:
         return worst(result.verdict for result in self.cells)
+
+    @property
+    def tested(self) -> "Run":
+        """What its tests did, without the cells that stand in for those that vanished."""
+        return self.model_copy(update={"cells": [each for each in self.cells if not each.vanished]})
 
     @property
     def modelled(self) -> bool:

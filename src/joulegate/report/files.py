@@ -1,6 +1,6 @@
 """The files of a run's results folder."""
 
-from contextlib import suppress
+import tempfile
 from pathlib import Path
 
 from joulegate.config.battery import Battery
@@ -8,11 +8,9 @@ from joulegate.files import write_together
 from joulegate.records.detail import Detail, details_file, load_details
 from joulegate.records.run import RUN_FILE, Run, load_run
 from joulegate.report.close_up import chosen_cells
+from joulegate.report.folder import REPORT_FILE, SUMMARY_FILE
 from joulegate.report.markdown import summary
 from joulegate.report.run_page import run_page
-
-SUMMARY_FILE = "summary.md"
-REPORT_FILE = "report.html"
 
 
 def write_results(
@@ -22,7 +20,7 @@ def write_results(
     baseline_details: dict[str, Detail],
     battery: Battery | None = None,
 ) -> None:
-    """Replace an earlier run's files, or leave them whole."""
+    """Write all of a run's files, or none. The folder was cleared when the run began."""
     record = folder / RUN_FILE
     shown = {result.cell.id for result in chosen_cells(run)}
     before = {cell: each for cell, each in baseline_details.items() if cell in shown}
@@ -31,18 +29,18 @@ def write_results(
         **details_file(_baseline_of(record), before),
         record: run.text,
     }
-    try:
-        pages = {
-            folder / SUMMARY_FILE: summary(run, battery),
-            folder / REPORT_FILE: run_page(run, details, before, battery).html(),
-        }
-        write_together(measured | pages)
-    except BaseException:
-        write_together(measured)  # the pages can be drawn again from these
-        for name in (SUMMARY_FILE, REPORT_FILE):  # an earlier run's must not pass for this one's
-            with suppress(OSError):
-                (folder / name).unlink()
-        raise
+    pages = {
+        folder / SUMMARY_FILE: summary(run, battery),
+        folder / REPORT_FILE: run_page(run, details, before, battery).html(),
+    }
+    write_together(measured | pages)
+
+
+def set_aside(run: Run, details: dict[str, Detail]) -> Path:
+    """Keep the measurements of a run that ends in an error, where no one takes them for results."""
+    record = Path(tempfile.mkdtemp(prefix="joulegate-unfinished-"), RUN_FILE)
+    write_together({**details_file(record, details), record: run.text})
+    return record
 
 
 def redraw(record: Path, battery: Battery | None = None) -> str:

@@ -82,7 +82,7 @@ def tally(run: Run) -> str:
 
 
 def left_out(run: Run) -> str:
-    """A sentence on the baseline's cells that the run lacks, if it lacks any."""
+    """A sentence on the baseline's cells that the run lacks, where that is only to be listed."""
     cells = [cell for rig in rigs(run) for cell in run.left_out.get(rig, ())]
     if not cells:
         return ""

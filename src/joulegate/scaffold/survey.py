@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from joulegate.config.project import OWN_PYTEST_FILE
+from joulegate.config.root import OWN_PYTEST_FILE
 
 PYTEST_MARK = "# Joulegate's regression suite."
 

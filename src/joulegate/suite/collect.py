@@ -8,6 +8,7 @@ from joulegate.config.project import Project
 from joulegate.errors import UsageError
 from joulegate.records.base import Record, load
 from joulegate.records.cell import Cell
+from joulegate.verdict import NO_TESTS_EXIT_CODE
 
 
 class Plan(Record):
@@ -22,7 +23,7 @@ def selected_tests(project: Project) -> dict[str, Cell]:
         done = subprocess.run(
             command, cwd=project.root, capture_output=True, errors="replace", check=False
         )
-        if done.returncode or not path.exists():
+        if done.returncode not in (0, NO_TESTS_EXIT_CODE):
             said = (done.stdout + done.stderr).strip()
-            raise UsageError(f"pytest finds no tests for rig {project.rig_name}:\n{said}")
-        return load(path, Plan).tests
+            raise UsageError(f"pytest cannot collect the tests of rig {project.rig_name}:\n{said}")
+        return load(path, Plan).tests if path.exists() else {}

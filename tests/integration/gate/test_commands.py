@@ -118,12 +118,42 @@ def test_a_run_with_faults_changes_nothing(saved, stored):
         (("compare", "a", "a", "--out", "a"), "choose another"),
         (("merge", "a", "--out", "a"), "choose another"),
         (("merge", "--out", "all"), "nothing to merge"),
+        (("merge", "a", "--rig=", "--out", "all"), "--rig is empty"),
+        (("merge", "a", "--out", ""), "--out is empty"),
+        ((*UPDATE, "--rig="), "--rig is empty"),
+        ((*UPDATE, "-k", ""), "-k is empty"),
+        (("calibrate", "--baseline="), "--baseline is empty"),
+        (("doctor", "--rig", ""), "--rig is empty"),
+        (("study", "clock", "--rig="), "--rig is empty"),
+        (("ci", "measure", "--rig="), "--rig is empty"),
         (("merge", "--rig", "bnech", "--out", "all"), "did you mean bench"),
     ],
 )
 def test_bad_usage_is_named(saved, arguments, message):
     saved("a", run_of((CELL, noisy())))
     assert message in joulegate(*arguments, code=4)
+
+
+@pytest.mark.parametrize("depth", [300, 100_000])
+def test_a_deeply_nested_file_is_named(tmp_path, depth):
+    nested = "[" * depth + "]" * depth
+    (tmp_path / "deep.json").write_text(f'{{"elapsed_s": 1, "cells": {nested}}}')
+    for command in (("export",), ("report",), ("compare", "deep.json"), (*UPDATE, "--baseline")):
+        assert "deep.json: nested too deeply" in joulegate(*command, "deep.json", code=4)
+    for text in (f"a = {nested}", "a = " + "{a = " * depth + "1" + "}" * depth):
+        (tmp_path / "joulegate.toml").write_text(text)
+        assert "joulegate.toml" in joulegate(*UPDATE, code=4)
+
+
+def test_without_unnamed_files_the_next_write_clears_up(saved, stored, monkeypatch):
+    monkeypatch.setattr("os.O_TMPFILE", os.O_DIRECTORY)  # as a kernel without them takes it
+    stored.parent.mkdir(parents=True)
+    stored.with_name(f".virtual.json.{'a' * 32}.tmp").touch()
+    joulegate(*UPDATE, "--from", saved("a", run_of((CELL, noisy()))))
+    assert sorted(path.name for path in stored.parent.iterdir()) == [
+        "virtual.details.json.gz",
+        "virtual.json",
+    ]
 
 
 def test_only_a_run_of_every_test_prunes(saved, stored):
@@ -223,7 +253,6 @@ def test_a_disk_that_fills_half_way_replaces_no_file(saved, tmp_path, monkeypatc
             raise OSError(errno.ENOSPC, "No space left on device")
 
     joulegate(*UPDATE, "--from", saved("a", run_of((CELL, noisy()))))
-    joulegate("compare", "a", "a", "--out", "c")
     saved("b", run_of((CELL, noisy())), {"sign": 2})
     before = files()
     monkeypatch.setattr("os.fsync", room_for_one)

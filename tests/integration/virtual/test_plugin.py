@@ -1,12 +1,15 @@
 """pytest from the outside: exit codes, files, and how a run could be falsely green."""
 
 import json
+import shutil
 import signal
 import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
+from joulegate.records.run import load_run
 
 BASELINE = "tests/baselines/virtual.json"
 QUICK = ("-k", "sha256-64b")
@@ -116,31 +119,28 @@ def test_fails_afterwards(bench):
     assert checkout.pytest("test_dodges.py", "-k", "afterwards").cells("crash") == {"code_size"}
 
 
-def test_tests_that_vanish_are_accounted_for(checkout):
+def test_a_file_that_is_skipped_whole_is_accounted_for(checkout):
     suite = checkout.root / "tests/regression"
     for file in suite.glob("*.py"):
         file.unlink()
     (suite / "test_size.py").write_text("def test_code_size(bench): bench.code_size()")
     skip = "import pytest\npytest.importorskip('nowhere')\n"
     (suite / "test_unrelated.py").write_text(f"{skip}def test_it(): ...")
-    outcome = checkout.pytest()
-    assert outcome.status == 0, outcome.output
-    assert "idle[80mhz]" in outcome.run.left_out["virtual"]
-    assert "Left out, though in the baseline" in (checkout.root / "results/summary.md").read_text()
-
     checkout.edit("examples/test_seal_reading.py", "import zlib", skip)
     outcome = checkout.pytest()
     assert outcome.cells("inconclusive") == {"examples/test_seal_reading.py"}
     assert outcome.status == 10
 
 
-def test_files_that_cannot_be_written_are_named_and_an_earlier_run_is_pointed_out(checkout):
+def test_files_that_cannot_be_written_are_named_and_the_samples_are_kept(checkout):
     (checkout.root / "results/run.json").mkdir(parents=True)
     process = checkout.start("-k", "code_size", "--junitxml=pytest.ini/junit.xml")
     output = process.communicate()[0]
     assert process.returncode == 4
     assert "pytest could not finish" in output
-    assert "still holds an earlier run" in output
+    kept = Path(output.partition("the samples are in ")[2].strip())
+    assert load_run(kept).cells[0].samples
+    shutil.rmtree(kept.parent)
     assert "Traceback" not in output
 
 

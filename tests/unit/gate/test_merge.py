@@ -3,7 +3,7 @@ import pytest
 from joulegate.config.gating import BoardGating
 from joulegate.errors import UsageError
 from joulegate.gate.cause import OFF_MODEL
-from joulegate.gate.merge import merged
+from joulegate.gate.merge import Suite, merged
 from joulegate.verdict import Verdict
 from tests.support.gate_runs import (
     BOARD,
@@ -19,7 +19,7 @@ from tests.support.gate_runs import (
     worse,
 )
 
-TESTS = {"one": CELL, "other": OTHER}
+TESTS = Suite({"one": CELL, "other": OTHER})
 
 
 def passing(cell, setup=VIRTUAL, **fields):
@@ -28,7 +28,7 @@ def passing(cell, setup=VIRTUAL, **fields):
 
 def test_shards_and_rigs_join():
     runs = [passing(CELL), passing(OTHER), passing(CELL, BOARD)]
-    run = merged(runs, {"virtual": TESTS, "bench": {"one": CELL}}, NOW)
+    run = merged(runs, {"virtual": TESTS, "bench": Suite({"one": CELL})}, NOW)
     assert (run.verdict, len(run.cells), list(run.setups)) == ("pass", 3, ["virtual", "bench"])
 
 
@@ -45,7 +45,7 @@ def test_a_missing_cell_or_rig_is_a_rig_fault():
 def test_a_test_counts_whatever_it_calls_its_cell():
     run = passing(CELL)
     run = changed(run, cells=[changed(run.cells[0], test="other")])
-    assert merged([run], {"virtual": {"other": OTHER}}, NOW).verdict is Verdict.PASS
+    assert merged([run], {"virtual": Suite({"other": OTHER})}, NOW).verdict is Verdict.PASS
 
 
 @pytest.mark.parametrize(
@@ -68,3 +68,23 @@ def test_a_slowdown_that_only_the_board_sees_is_put_down_to_hardware(virtual_by,
     virtual = judged_run(baseline_of(), (CELL, noisy(worse("cycles", virtual_by))))
     on_board, on_virtual = merged([board, virtual], {}, NOW).cells
     assert (on_board.cause, on_virtual.cause) == ([OFF_MODEL] * noted, [])
+
+
+def test_a_cell_of_the_baseline_must_be_in_some_run():
+    baseline = baseline_of((CELL, noisy()), (OTHER, noisy()))
+    suites = {"virtual": Suite({"one": CELL}, baseline)}
+    run = merged([passing(CELL)], suites, NOW)
+    assert [(each.cell, each.verdict) for each in run.cells[1:]] == [(OTHER, "inconclusive")]
+    assert merged([run], suites, NOW).cells == run.cells
+    assert merged([run, passing(OTHER)], suites, NOW).verdict is Verdict.PASS
+
+
+def test_an_offline_rig_is_a_rig_fault_whatever_its_tests_call_their_cells():
+    run = merged([], {"virtual": Suite({"other": OTHER}, baseline_of())}, NOW)
+    assert run.verdict is Verdict.RIG_FAULT
+
+
+def test_a_rig_with_no_tests_is_not_green():
+    assert merged([], {"virtual": Suite({}, baseline_of())}, NOW).cells[0].vanished
+    with pytest.raises(UsageError, match="no tests for rig bench"):
+        merged([passing(CELL)], {"bench": Suite({})}, NOW)

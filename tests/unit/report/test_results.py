@@ -8,6 +8,7 @@ from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, Profile, load_details
 from joulegate.records.run import load_run
 from joulegate.report.files import redraw, write_results
+from joulegate.report.folder import clear_results
 from joulegate.report.run_page import run_page
 from joulegate.verdict import Verdict
 from tests.support.report_runs import compared, details_of, request, run_of, setup, suite
@@ -27,14 +28,19 @@ def test_the_report_can_be_drawn_again_from_the_folder(tmp_path):
     assert redraw(tmp_path / "run.json") == (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_a_failed_write_keeps_the_run_and_leaves_no_stale_verdict(tmp_path):
-    write_results(tmp_path, run_of([request()]), {}, {})
-    (tmp_path / "summary.md").unlink()
+def test_a_failed_write_leaves_no_part_of_a_run(tmp_path):
     (tmp_path / "summary.md").mkdir()
     with pytest.raises(UsageError, match=r"summary\.md"):
-        write_results(tmp_path, run_of([request(factor=2)]), {}, {})
-    assert load_run(tmp_path).verdict == "regression"
-    assert not (tmp_path / "report.html").exists()
+        write_results(tmp_path, run_of([request()]), {}, {})
+    assert [path.name for path in tmp_path.iterdir()] == ["summary.md"]
+
+
+def test_all_that_a_run_writes_is_cleared_and_a_link_is_kept(tmp_path):
+    (folder := tmp_path / "results").mkdir()
+    (link := folder / "summary.md").symlink_to(tmp_path / "published.md")
+    write_results(folder, run_of([request()]), {}, {})
+    clear_results(folder)
+    assert list(tmp_path.rglob("*")) == [folder, link]
 
 
 def test_the_verdict_and_its_cause_come_first():

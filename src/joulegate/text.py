@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return _WORKFLOW_COMMAND.sub(r"\g<0> ", without_controls(text))
 
 
+def as_unicode(text: str) -> str:
+    """In an ASCII locale, Python keeps the other bytes of an argument or a path as surrogates."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def escape_unencodable_output() -> None:
     """Have stdout do as stderr does with a character that its encoding lacks, and not raise."""
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -39,9 +39,10 @@ class _Joulegate(LazyGroup):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not ctx.resilient_parsing:  # as for the shell's completion
-            if args[0] in ("compare", "merge"):
-                clear_out(args[1:])
-            refuse_empty(args[1:])
+            name, *arguments = map(str, args)
+            if name in ("compare", "merge"):
+                clear_out(arguments)
+            refuse_empty(arguments)
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

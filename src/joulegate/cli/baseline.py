@@ -18,7 +18,7 @@ from joulegate.records.detail import Detail, details_if_readable, load_details
 from joulegate.records.run import Run, load_run, run_file
 from joulegate.report import words
 from joulegate.suite.collect import selected_tests
-from joulegate.text import printable
+from joulegate.text import as_unicode, printable
 
 PASS_TO_PYTEST = {"ignore_unknown_options": True}
 
@@ -84,7 +84,7 @@ def update(
     extra: tuple[str, ...],
 ) -> None:
     """Measure the selected cells and make that their baseline. Other cells stay as they are."""
-    if not reason.strip():
+    if not (reason := as_unicode(reason).strip()):
         raise click.BadParameter("it is empty", param_hint="--reason")
     path = project.baseline_path
     details: dict[str, Detail] = {}
@@ -108,7 +108,7 @@ def update(
 
     with lock_baseline(path):
         old = load_baseline(path)
-        new = updated(old, fresh, reason.strip(), datetime.now(UTC).replace(microsecond=0))
+        new = updated(old, fresh, reason, datetime.now(UTC).replace(microsecond=0))
         new = keeping(new, fresh.cells) if prune else new
         kept = {name: each for name, each in load_details(path).items() if name not in fresh.cells}
         details = kept | details

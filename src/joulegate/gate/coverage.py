@@ -12,6 +12,7 @@ from joulegate.records.baseline import Baseline
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import THROUGHPUT
 from joulegate.records.run import CellResult, Run
+from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict
 
 Gated = tuple[Cell, Collection[str]]
@@ -50,7 +51,7 @@ def as_whole_suite(
             rig=rig,
             verdict=Verdict.INCONCLUSIVE,
             reason=reason or _reason(rig, any_test=bool(results)),
-            cause=setup_changes(baseline.setup_at(entry.update), setup) if setup else [],
+            cause=_cause(baseline.setup_at(entry.update), setup),
             vanished=True,
         )
         for name, entry in baseline.cells.items()
@@ -83,6 +84,11 @@ def _bears_on(limit: Limit, cell: Cell, metrics: Iterable[str]) -> bool:
 def _selectors(limit: Limit) -> str:
     given = limit.model_dump(include=_SELECTORS, exclude_none=True)
     return ", ".join(f"{name} = {json.dumps(value)}" for name, value in given.items())
+
+
+def _cause(before: Setup, now: Setup | None) -> list[str]:
+    """An option may have ruled the cell out."""
+    return setup_changes(before, now) if now and now.options != before.options else []
 
 
 def _reason(rig: str, any_test: bool) -> str:

@@ -98,7 +98,8 @@ def tell(outcome: Outcome, api: Api, job: Job, pull: Pull | None) -> None:
     for trouble in outcome.troubles:
         print(Annotation("error", f"{trouble.verdict} on {trouble.rig}", trouble.message))
     self_hosted = outcome.rigs[1:]
-    if self_hosted or outcome.troubles:
+    vanished = outcome.run and any(each.vanished for each in outcome.run.cells)
+    if self_hosted or outcome.troubles or vanished:
         add_to_summary(outcome.markdown(outcome.rigs))
     if not pull:
         return

@@ -53,15 +53,10 @@ class Controller:
         finally:
             if self._ledger:
                 session.exitstatus = self._ledger.close(session.exitstatus, terminal)
-            if (
-                session.exitstatus == NO_TESTS_EXIT_CODE
-                and (config.rootpath / SETTINGS_FILE).exists()
-            ):
+            status = session.exitstatus
+            config.stash[SWEEPER].keep = status not in (USAGE_EXIT_CODE, NO_TESTS_EXIT_CODE)
+            if status == NO_TESTS_EXIT_CODE and (config.rootpath / SETTINGS_FILE).exists():
                 terminal.line(self._nothing_selected(), red=True)
-            config.stash[SWEEPER].keep = session.exitstatus not in (
-                USAGE_EXIT_CODE,
-                NO_TESTS_EXIT_CODE,
-            )
 
     def _open_ledger(self) -> "Ledger":
         from joulegate.plugin.ledger import Ledger
@@ -72,11 +67,8 @@ class Controller:
     def _suite_is_gone(self, status: int) -> bool:
         """The command was the one for a rig's whole suite, and no test asked for `bench`."""
         config = self._config
-        if (
-            status not in invocation.COMPLETE
-            or invocation.only_lists(config)
-            or config.option.record
-        ):
+        lists = invocation.only_lists(config)
+        if lists or config.option.record or status not in invocation.COMPLETE:
             return False
         ours = config.option.rig or invocation.has_suites_settings(config)
         return bool(ours) and invocation.is_whole_suite(config)

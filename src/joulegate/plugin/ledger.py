@@ -12,7 +12,7 @@ from joulegate.errors import UsageError
 from joulegate.gate.coverage import as_whole_suite
 from joulegate.plugin import invocation
 from joulegate.plugin.message import Message
-from joulegate.plugin.output import add_to_junit, publish
+from joulegate.plugin.output import add_to_junit, save, show
 from joulegate.plugin.settings import project_of
 from joulegate.records.baseline import load_baseline
 from joulegate.records.cell import Cell
@@ -68,24 +68,27 @@ class Ledger:
 
     def close(self, status: int, terminal: TerminalWriter) -> int:
         """Write and show the run, and return the exit code."""
-        unsaved = run = self._concluded
+        run = self._concluded
         with uninterrupted():
-            try:
-                if self._usage_error:
-                    raise UsageError(self._usage_error)
-                if not run or not run.cells or status == USAGE_EXIT_CODE:
-                    return status
-                publish(self._config, run, self._details, terminal)
-                unsaved = None
-                return run.verdict.exit_code or status if status in invocation.COMPLETE else status
-            except UsageError as error:
-                terminal.line(printable(f"joulegate: {error}"), red=True)
-                return error.exit_code
-            finally:  # on a board, the samples may have taken an hour
-                if unsaved and any(result.samples for result in unsaved.cells):
-                    with suppress(UsageError, OSError):  # the disk may be full
-                        kept = set_aside(unsaved, self._details)
-                        terminal.line(f"joulegate: there are no results; the samples are in {kept}")
+            if run and run.cells and not self._usage_error and status != USAGE_EXIT_CODE:
+                try:
+                    return self._publish(run, status, terminal)
+                except UsageError as error:
+                    self._usage_error = str(error)
+            if self._usage_error:
+                terminal.line(printable(f"joulegate: {self._usage_error}"), red=True)
+            if run and any(result.samples for result in run.cells):  # perhaps an hour's work
+                with suppress(UsageError, OSError):  # the disk may be full
+                    kept = set_aside(run, self._details)
+                    terminal.line(f"joulegate: there are no results; the samples are in {kept}")
+        return USAGE_EXIT_CODE if self._usage_error else status
+
+    def _publish(self, run: Run, status: int, terminal: TerminalWriter) -> int:
+        save(self._config, run, self._details)
+        if not self._config.option.record:
+            show(self._config, run, terminal)
+        ended_early = status not in invocation.COMPLETE
+        return status if ended_early else run.verdict.exit_code or status
 
     def _enter_uncollected(self, outcomes: dict[str, str]) -> None:
         """A file that is skipped whole, or cannot be imported, takes its tests with it."""

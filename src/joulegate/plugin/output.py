@@ -9,6 +9,7 @@ from rich.console import Console
 
 from joulegate.plugin.invocation import results_dir
 from joulegate.plugin.settings import project_of
+from joulegate.plugin.sweeper import SWEEPER
 from joulegate.records.detail import Detail, details_if_readable
 from joulegate.records.run import CellResult, Run
 from joulegate.report.files import write_results
@@ -17,20 +18,22 @@ from joulegate.report.terminal import print_run
 from joulegate.text import escape_unencodable_output
 
 
-def publish(
-    config: pytest.Config, run: Run, details: dict[str, Detail], terminal: TerminalWriter
-) -> None:
-    project, folder = project_of(config), results_dir(config)
+def save(config: pytest.Config, run: Run, details: dict[str, Detail]) -> None:
+    project = project_of(config)
     before = {} if config.option.record else details_if_readable(project.baseline_path)
-    write_results(folder, run, details, before, project.settings.battery)
-    if not config.option.record:
-        escape_unencodable_output()
-        colour = terminal.hasmarkup
-        console = Console(
-            file=sys.stdout, width=terminal.fullwidth, force_terminal=colour, no_color=not colour
-        )
-        console.print(f"\nThe report is {folder / REPORT_FILE}", markup=False, soft_wrap=True)
-        print_run(run, console)
+    write_results(results_dir(config), run, details, before, project.settings.battery)
+    config.stash[SWEEPER].keep = True  # even if the terminal is gone, as after `pytest | head`
+
+
+def show(config: pytest.Config, run: Run, terminal: TerminalWriter) -> None:
+    escape_unencodable_output()
+    colour = terminal.hasmarkup
+    console = Console(
+        file=sys.stdout, width=terminal.fullwidth, force_terminal=colour, no_color=not colour
+    )
+    report = results_dir(config) / REPORT_FILE
+    console.print(f"\nThe report is {report}", markup=False, soft_wrap=True)
+    print_run(run, console)
 
 
 def add_to_junit(config: pytest.Config, untested: list[CellResult]) -> None:

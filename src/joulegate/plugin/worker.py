@@ -26,7 +26,7 @@ from joulegate.suite.collect import Plan
 from joulegate.suite.result import OutsideBaseline, Result
 from joulegate.suite.session import Session
 from joulegate.suite.signals import interrupt_on_sigterm
-from joulegate.text import printable
+from joulegate.text import as_unicode, printable
 
 
 def measures(item: pytest.Item) -> bool:
@@ -99,7 +99,7 @@ class Worker:
 
     def pytest_exception_interact(self, report: pytest.CollectReport | pytest.TestReport) -> None:
         if isinstance(report, pytest.CollectReport):
-            self._attach(report, Message(usage_error=self._usage_error))
+            self._attach(report, Message(usage_error=as_unicode(self._usage_error)))
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if measures(item):
@@ -161,7 +161,8 @@ class Worker:
         options = [f"--{name}={value}" for name, value in given.items() if value is not None]
         file = os.path.relpath(item.path, self._config.invocation_params.dir)
         test = f"{file}::{item.nodeid.partition('::')[2]}"
-        return shlex.join(["pytest", test, *self._project.options.as_arguments(), *options])
+        command = ["pytest", test, *self._project.options.as_arguments(), *options]
+        return as_unicode(shlex.join(command))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -191,9 +192,9 @@ class Worker:
             details={result.record.cell.id: result.detail for result in results},
             setup=session.setup if session and results else None,
             baseline=session.baseline.stamp if session and session.baseline else None,
-            failure="" if by_verdict else f"{type(error).__name__}: {error}",
+            failure="" if by_verdict else as_unicode(f"{type(error).__name__}: {error}"),
             fault=error.verdict if isinstance(error, Fault) else None,
-            usage_error=self._usage_error,
+            usage_error=as_unicode(self._usage_error),
         )
 
     @staticmethod

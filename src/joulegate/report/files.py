@@ -29,10 +29,14 @@ def write_results(
         **details_file(_baseline_of(record), before),
         record: run.text,
     }
-    pages = {
-        folder / SUMMARY_FILE: summary(run, battery),
-        folder / REPORT_FILE: run_page(run, details, before, battery).html(),
-    }
+    try:
+        pages = {
+            folder / SUMMARY_FILE: summary(run, battery),
+            folder / REPORT_FILE: run_page(run, details, before, battery).html(),
+        }
+    except Exception as error:
+        error.add_note(f"The samples are in {set_aside(run, details)}")
+        raise
     write_together(measured | pages)
 
 

@@ -33,7 +33,7 @@ _PHRASES = {
     Verdict.IMPROVED: "improved",
     Verdict.PASS: "passed",
 }
-_LEFT_OUT_NAMED = 3
+_LEFT_OUT_NAMED = 10
 _ORDER = list(Verdict)
 
 
@@ -82,8 +82,9 @@ def tally(run: Run) -> str:
 
 
 def left_out(run: Run) -> str:
-    """A sentence on the baseline's cells that the run lacks, where that is only to be listed."""
+    """A sentence on the baseline's cells that the run lacks, if it lacks any."""
     cells = [cell for rig in rigs(run) for cell in run.left_out.get(rig, ())]
+    cells += [result.cell.id for result in run.cells if result.vanished]
     if not cells:
         return ""
     return f"Left out, though in the baseline: {some(cells, _LEFT_OUT_NAMED)}."

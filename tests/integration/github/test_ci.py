@@ -16,7 +16,7 @@ from joulegate.records.detail import save_details
 from joulegate.records.run import load_run, save_run
 from joulegate.verdict import Verdict
 from tests.support import report_runs
-from tests.support.gate_runs import BOARD, CELL, VIRTUAL, baseline_of, noisy, run_of, worse
+from tests.support.gate_runs import BOARD, CELL, OTHER, VIRTUAL, baseline_of, noisy, run_of, worse
 from tests.support.github_api import git, github, publish  # noqa: F401
 from tests.support.system import REPO
 
@@ -104,6 +104,16 @@ def test_an_offline_rig_ends_the_run_as_a_rig_fault(api):
     assert states(api, "c0ffee") == ["failure"]
     for text in (written("GITHUB_STEP_SUMMARY"), api.comments[0]["body"]):
         assert "**rig-fault:** Rig bench is offline" in text
+
+
+def test_the_verdict_needs_every_cell_of_a_baseline_whatever_the_job_ran(api):
+    edit_settings(', runs_on = ["joulegate-bench"]', "")
+    baseline = baseline_of((CELL, noisy()), (OTHER, noisy()))
+    save_baseline(Path("tests/baselines/virtual.json"), baseline)
+    virtual_passes(api)
+    assert ci("verdict").exit_code == 10
+    assert states(api, "c0ffee") == ["failure"]
+    assert "--prune" in written("GITHUB_STEP_SUMMARY")
 
 
 def start_by(pull):

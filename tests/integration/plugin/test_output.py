@@ -18,6 +18,8 @@ def test_a_narrow_encoding_changes_no_exit_code(project, environ):
         ("joulegate", "compare", "results", "results"),
         ("joulegate", "merge", "results", "--out=all"),
         ("joulegate", "export"),
+        ("joulegate", "baseline", "update", "--reason=café", "--baseline=é.json", "-k", "hash"),
+        ("pytest", "-k", "hash", "--baseline=é.json"),
         ("joulegate", "study", "--help"),
     ):
         with project.start(*arguments, module=module, **environ) as process:
@@ -29,13 +31,12 @@ def test_a_narrow_encoding_changes_no_exit_code(project, environ):
 def test_what_a_device_says_stays_text(project):
     (project.root / "shout.c").write_text(
         """
-#include <stdio.h>
 #include "joulegate.h"
+#include "joulegate_port.h"
 JG_WORKLOAD(shout)
 {
-    puts("::error::from the device");
-    puts("##[error]from the device");
-    fflush(stdout);
+    static const char log[] = "::error::from the device\\n##[error]from the device\\n";
+    jg_port_write(log, sizeof log - 1);
     __builtin_trap();
 }
 """

@@ -11,13 +11,11 @@ from pydantic import ValidationError
 
 from joulegate.config.base import UnknownName
 from joulegate.config.options import Options
+from joulegate.config.root import OWN_PYTEST_FILE, find_root
+from joulegate.config.root import SETTINGS_FILE as SETTINGS_FILE
 from joulegate.config.settings import RigSettings, Settings
 from joulegate.errors import UsageError, suggestion
 from joulegate.files import read_text
-
-SETTINGS_FILE = "joulegate.toml"
-OWN_PYTEST_FILE = "joulegate-pytest.ini"
-"""The suite's pytest settings, in a project whose pytest.ini is for other tests."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Project:
 
     @property
     def rig_name(self) -> str:
-        return self.options.rig or self.settings.default_rig
+        return self.settings.default_rig if self.options.rig is None else self.options.rig
 
     @cached_property
     def rig(self) -> RigSettings:
@@ -56,10 +54,6 @@ class Project:
         return firmware.sdkconfig or [firmware.directory / "sdkconfig.defaults"]
 
 
-def find_root(start: Path) -> Path | None:
-    return next((root for root in (start, *start.parents) if (root / SETTINGS_FILE).exists()), None)
-
-
 def find_project(options: Options | None = None, start: Path | None = None) -> Project | None:
     """The project whose joulegate.toml is in `start` (the working folder) or above it."""
     if not (root := find_root(start or Path.cwd())):
@@ -78,8 +72,8 @@ def load_project(options: Options | None = None, start: Path | None = None) -> P
 def parse_settings(text: str, path: Path) -> Settings:
     try:
         return Settings.model_validate(tomllib.loads(text), context={"root": path.parent})
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: {error}") from error
+    except RecursionError as error:
+        raise UsageError(f"{path}: nested too deeply") from error
     except ValidationError as error:
         first = error.errors()[0]
         names = [part for part in first["loc"] if isinstance(part, str)]
@@ -92,6 +86,8 @@ def parse_settings(text: str, path: Path) -> Settings:
             else (f"{names[-1]}: {cause or first['msg']}")
         )
         raise UsageError(f"{path}:{_line_of(names, text)}: {message}") from error
+    except ValueError as error:  # not TOML, or a number of too many digits
+        raise UsageError(f"{path}: {error}") from error
 
 
 def _line_of(names: list[str], text: str) -> int:

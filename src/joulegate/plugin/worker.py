@@ -1,6 +1,7 @@
 """The part of the plugin that collects and measures."""
 
 import os
+import re
 import shlex
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +18,7 @@ from joulegate.files import write_atomically
 from joulegate.plugin.embedded import accommodate
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
+from joulegate.plugin.sweeper import SWEEPER
 from joulegate.records.cell import Cell
 from joulegate.suite import cases
 from joulegate.suite.bench import Bench
@@ -24,6 +26,7 @@ from joulegate.suite.collect import Plan
 from joulegate.suite.result import OutsideBaseline, Result
 from joulegate.suite.session import Session
 from joulegate.suite.signals import interrupt_on_sigterm
+from joulegate.text import as_unicode, printable
 
 
 def measures(item: pytest.Item) -> bool:
@@ -38,6 +41,13 @@ def planned_cell(item: pytest.Item) -> Cell:
         params |= {str(k): v if isinstance(v, int) else str(v) for k, v in given.items()}
     workload = getattr(item, "originalname", item.name).removeprefix("test_")
     return Cell(workload=workload, params=cases.cell_params(params))
+
+
+def _make_printable(report: pytest.TestReport) -> None:
+    """A test's own assertions and prints may quote the device too."""
+    if report.failed and (text := printable(report.longreprtext)) != report.longreprtext:
+        report.longrepr = text
+    report.sections = [(title, printable(content)) for title, content in report.sections]
 
 
 class Worker:
@@ -65,7 +75,7 @@ class Worker:
             self._parametrize(metafunc, self._project)
         except UsageError as error:
             self._usage_error = str(error)
-            raise pytest.fail.Exception(f"joulegate: {error}", pytrace=False) from None
+            raise pytest.fail.Exception(printable(f"joulegate: {error}"), pytrace=False) from None
 
     def _parametrize(self, metafunc: pytest.Metafunc, project: Project) -> None:
         supplied = set(metafunc._arg2fixturedefs)  # pytest has no public way to ask this
@@ -89,13 +99,14 @@ class Worker:
 
     def pytest_exception_interact(self, report: pytest.CollectReport | pytest.TestReport) -> None:
         if isinstance(report, pytest.CollectReport):
-            self._attach(report, Message(usage_error=self._usage_error))
+            self._attach(report, Message(usage_error=as_unicode(self._usage_error)))
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if measures(item):
-            item.extra_keyword_matches.update(key_aliases(planned_cell(item).params.get("key")))
-            # pytest-embedded's own fixtures raise this for every test.
-            item.add_marker(pytest.mark.filterwarnings("ignore:record_xml_attribute"))
+            # -k matches any part of a keyword, so an alias is there only when it is asked for.
+            asked = re.findall(r"[^\s()]+", self._config.option.keyword.lower())
+            aliases = key_aliases(planned_cell(item).params.get("key"))
+            item.extra_keyword_matches.update(set(aliases).intersection(asked))
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         others = {i for i in items if measures(i) and not self._project.rig.runs(i.name)}
@@ -104,6 +115,12 @@ class Worker:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unsent_selection = {i.nodeid: planned_cell(i) for i in session.items if measures(i)}
+        for item in filter(measures, session.items):
+            # pytest-embedded's own fixtures raise this for every test. Not before -k and -m have
+            # selected, since they match a marker's name.
+            item.add_marker(pytest.mark.filterwarnings("ignore:record_xml_attribute"))
+        if self._unsent_selection:
+            self._config.stash[SWEEPER].claim()
         if len(self._unsent_selection) == len(session.items):
             accommodate(self._config)
         if path := self._config.option.joulegate_plan:
@@ -144,7 +161,8 @@ class Worker:
         options = [f"--{name}={value}" for name, value in given.items() if value is not None]
         file = os.path.relpath(item.path, self._config.invocation_params.dir)
         test = f"{file}::{item.nodeid.partition('::')[2]}"
-        return shlex.join(["pytest", test, *self._project.options.as_arguments(), *options])
+        command = ["pytest", test, *self._project.options.as_arguments(), *options]
+        return as_unicode(shlex.join(command))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -155,9 +173,11 @@ class Worker:
             with pytest.raises(pytest.fail.Exception) as call.excinfo:
                 pytest.fail(str(error), pytrace=False)
         report = yield
+        if measures(item):
+            _make_printable(report)
         if isinstance(error, UsageError):
             self._usage_error = str(error)
-            item.session.shouldfail = "joulegate: a setting, option or file needs mending"
+            item.session.shouldfail = "joulegate: a setting, option or file needs fixing"
         if measures(item) or self._unsent_selection:
             self._attach(report, self._message(error))
         return report
@@ -172,9 +192,9 @@ class Worker:
             details={result.record.cell.id: result.detail for result in results},
             setup=session.setup if session and results else None,
             baseline=session.baseline.stamp if session and session.baseline else None,
-            failure="" if by_verdict else f"{type(error).__name__}: {error}",
+            failure="" if by_verdict else as_unicode(f"{type(error).__name__}: {error}"),
             fault=error.verdict if isinstance(error, Fault) else None,
-            usage_error=self._usage_error,
+            usage_error=as_unicode(self._usage_error),
         )
 
     @staticmethod

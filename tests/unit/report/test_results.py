@@ -5,11 +5,14 @@ import pytest
 from joulegate.config.battery import Battery
 from joulegate.errors import UsageError
 from joulegate.records.cell import Cell
-from joulegate.records.detail import load_details
+from joulegate.records.detail import Detail, Profile, load_details
 from joulegate.records.run import load_run
 from joulegate.report.files import redraw, write_results
+from joulegate.report.folder import clear_results
 from joulegate.report.run_page import run_page
+from joulegate.verdict import Verdict
 from tests.support.report_runs import compared, details_of, request, run_of, setup, suite
+from tests.unit.report.test_terminal import rows
 
 
 def html_of(run, battery=None):
@@ -25,14 +28,19 @@ def test_the_report_can_be_drawn_again_from_the_folder(tmp_path):
     assert redraw(tmp_path / "run.json") == (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_a_failed_write_keeps_the_run_and_leaves_no_stale_verdict(tmp_path):
-    write_results(tmp_path, run_of([request()]), {}, {})
-    (tmp_path / "summary.md").unlink()
+def test_a_failed_write_leaves_no_part_of_a_run(tmp_path):
     (tmp_path / "summary.md").mkdir()
     with pytest.raises(UsageError, match=r"summary\.md"):
-        write_results(tmp_path, run_of([request(factor=2)]), {}, {})
-    assert load_run(tmp_path).verdict == "regression"
-    assert not (tmp_path / "report.html").exists()
+        write_results(tmp_path, run_of([request()]), {}, {})
+    assert [path.name for path in tmp_path.iterdir()] == ["summary.md"]
+
+
+def test_all_that_a_run_writes_is_cleared_and_a_link_is_kept(tmp_path):
+    (folder := tmp_path / "results").mkdir()
+    (link := folder / "summary.md").symlink_to(tmp_path / "published.md")
+    write_results(folder, run_of([request()]), {}, {})
+    clear_results(folder)
+    assert list(tmp_path.rglob("*")) == [folder, link]
 
 
 def test_the_verdict_and_its_cause_come_first():
@@ -68,3 +76,25 @@ def test_many_samples_do_not_swell_the_page():
 
 def test_no_cells_is_not_green():
     assert "inconclusive: no cell was run" in html_of(run_of([]))
+
+
+@pytest.mark.parametrize("cycle", [["walk"], ["walk", "visit"]])
+def test_a_call_path_of_any_depth_is_drawn(tmp_path, cycle):
+    calls = cycle * 3000
+    paths = {";".join(calls[:depth]): 1e4 for depth in range(1, len(calls), 7)}
+    run = run_of([request(factor=1.3)])
+    details = {run.cells[0].cell.id: Detail(steady=Profile(paths=paths))}
+    write_results(tmp_path, run, details, details)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "walk: " in page
+    assert "Calls more than 100 deep" in page
+    assert len(page) < 100_000
+
+
+@pytest.mark.parametrize("factor", [1, 0.9])
+def test_no_figure_looks_green_in_a_cell_that_is_inconclusive(factor):
+    doubted = {"verdict": Verdict.INCONCLUSIVE, "reason": "this rig does not model CONFIG_X"}
+    run = run_of([request(factor=factor).model_copy(update=doubted)])
+    for text in ("\n".join(rows(run)), html_of(run)):
+        assert not {"✓", "★"} & set(text)
+        assert "does not model CONFIG_X" in text

@@ -19,7 +19,9 @@ MIB = 1024 * KIB
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(limit_bytes + 1)
+            # Python sets aside all that it is asked for. A pipe has no size.
+            size = os.fstat(file.fileno()).st_size or limit_bytes
+            data = file.read(min(size, limit_bytes) + 1)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     if len(data) > limit_bytes:
@@ -83,7 +85,7 @@ class _Draft:
             left.unlink(missing_ok=True)
         try:
             self._descriptor = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
-        except OSError:  # NFS and FAT have no unnamed files; there, the next write clears up
+        except (OSError, AttributeError):  # on NFS, FAT or another system, the next write clears up
             self._named = path.with_name(self._name)
             self._descriptor = os.open(self._named, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666)
 

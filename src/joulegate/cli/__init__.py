@@ -56,8 +56,8 @@ class _Joulegate(LazyGroup):
             ctx.exit(INTERRUPTED_EXIT_CODE)
         except BrokenPipeError:
             raise  # click leaves quietly
-        except OSError as error:  # such as a full or read-only disk
-            click.echo(printable(f"joulegate: {error}"), err=True)
+        except (OSError, MemoryError) as error:  # such as a full or read-only disk
+            click.echo(printable(f"joulegate: {str(error) or 'out of memory'}"), err=True)
             ctx.exit(RigFault.exit_code)
 
 

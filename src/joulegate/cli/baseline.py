@@ -17,6 +17,7 @@ from joulegate.records.baseline import load_baseline, lock_baseline, save_baseli
 from joulegate.records.detail import Detail, details_if_readable, load_details
 from joulegate.records.run import Run, load_run, run_file
 from joulegate.report import words
+from joulegate.rigs.opening import rig_type
 from joulegate.suite.collect import selected_tests
 from joulegate.text import as_unicode, printable
 
@@ -72,12 +73,18 @@ def command() -> None:
 @click.option(
     "--prune", is_flag=True, help="If every test runs, drop the cells that none measures."
 )
+@click.option(
+    "--other-firmware",
+    is_flag=True,
+    help="With --from, take runs of other firmware than this checkout's.",
+)
 @with_runs
 def update(
     project: Project,
     reason: str,
     runs: int | None,
     prune: bool,
+    other_firmware: bool,
     keyword: str | None,
     requests: int | None,
     stored: bool,
@@ -102,6 +109,12 @@ def update(
             run, details = measure(project, requests, keyword, extra)
             taken.append(run)
     fresh = recording(taken, project.rig_name, project.rig.stalls)
+    if stored and not other_firmware and not rig_type(project).is_current(project, fresh.setup):
+        commit = f" (commit {fresh.source.commit[:7]})" if fresh.source.commit else ""
+        raise UsageError(
+            f"{', '.join(extra)}{commit}: that run's {fresh.setup.image_title} is not this "
+            "checkout's. Measure again, or pass --other-firmware if that is meant"
+        )
     if prune and not _whole_suite(project, taken):
         click.echo("joulegate: nothing is pruned, since only some of the tests ran", err=True)
         prune = False

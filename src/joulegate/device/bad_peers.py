@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from joulegate.config.keys import Identity
 from joulegate.device.channel import Channel, Edit, unchanged
 from joulegate.device.device import Device
+from joulegate.device.exchange import Exchange
 from joulegate.device.forgeries import forgeries
 from joulegate.device.peer import Peer
 from joulegate.device.sockets import opener
@@ -24,8 +26,8 @@ class BadPeer:
     fault: str
     presents: bytes | None = None
     """Its key and chain, if not the good peer's."""
-    hostname: str = ""
-    """The name that the device is told to expect, if not the right one."""
+    expected: Identity | None = None
+    """The name and authority that the device is told to expect, if not the usual ones."""
     edit_flight: Edit = unchanged
     edit_data: Edit = unchanged
     gave_in: Callable[[Channel], bool] = lambda _: False
@@ -41,7 +43,8 @@ def check_refusals(device: Device, peer: Peer) -> None:
 def _bad_peers(peer: Peer) -> Iterator[BadPeer]:
     mode, identity = peer.exchange.mode, peer.exchange.identity
     if mode.device_verifies:
-        yield from (BadPeer(*forgery) for forgery in forgeries(identity))
+        for fault, credentials, root in forgeries(identity):
+            yield BadPeer(fault, credentials, replace(identity, trust=(root,)) if root else None)
     if mode.mutual:
         yield BadPeer("a client with no certificate", presents=b"")
     if mode.device_is_client:
@@ -50,7 +53,8 @@ def _bad_peers(peer: Peer) -> Iterator[BadPeer]:
             edit_flight=_without_certificates,
             gave_in=lambda channel: channel.answer.startswith(bytes([_HANDSHAKE])),
         )
-        yield BadPeer("a certificate for the wrong host name", hostname=f"{identity.hostname}.bad")
+        misnamed = replace(identity, hostname=f"{identity.hostname}.bad")
+        yield BadPeer("a certificate for the wrong host name", expected=misnamed)
     if mode.resume:
         yield BadPeer(
             "a session ticket with a bad tag",
@@ -65,9 +69,8 @@ def _accepts(device: Device, peer: Peer, bad: BadPeer) -> bool:
     exchange = peer.exchange
     context = peer.context if bad.presents is None else host_context(exchange, bad.presents)
     channel = Channel(context, exchange, peer.session if bad.presents is None else None)
-    if bad.hostname:
-        misnamed = replace(exchange.identity, hostname=bad.hostname)
-        device.configure(replace(exchange, identity=misnamed))
+    if bad.expected:
+        _expect(device, replace(exchange, identity=bad.expected))
     with (
         opener(device, exchange) as connect,
         connect() as connection,
@@ -75,9 +78,14 @@ def _accepts(device: Device, peer: Peer, bad: BadPeer) -> bool:
     ):
         channel.converse(connection, bad.edit_flight, bad.edit_data)
     refused = device.refused_peer(exchange.mode.device_is_client)
-    if bad.hostname:
-        device.configure(exchange)
+    if bad.expected:
+        _expect(device, exchange)
     return not refused or bad.gave_in(channel)
+
+
+def _expect(device: Device, exchange: Exchange) -> None:
+    device.trust(exchange.identity)
+    device.configure(exchange)
 
 
 def _flipped(data: bytes, end: int) -> bytes:

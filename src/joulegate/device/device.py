@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from joulegate.config.keys import certificate_bytes
+from joulegate.config.keys import Identity, certificate_bytes
 from joulegate.device.exchange import Exchange
 from joulegate.device.line import Line
 from joulegate.device.link import NETWORK, UNSUPPORTED, Disconnected, Link, Refusal, describe
@@ -83,7 +83,10 @@ class Device:
             self.put(Slot.KEY, identity.key_der)
             self.put(Slot.CHAIN, certificate_bytes(identity.chain, Encoding.DER))
         if exchange.mode.device_verifies:
-            self.put(Slot.TRUST, certificate_bytes(identity.trust, Encoding.DER))
+            self.trust(identity)
+
+    def trust(self, identity: Identity) -> None:
+        self.put(Slot.TRUST, certificate_bytes(identity.trust, Encoding.DER))
 
     def load_key(self) -> Account:
         """Parse the stored key afresh. Connections must then be configured again."""

@@ -2,6 +2,7 @@
 
 import ssl
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
@@ -9,62 +10,55 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from joulegate.certs import draft
-from joulegate.config.keys import Identity, extension_of, key_bytes
+from joulegate.config.keys import Identity, key_bytes
 from joulegate.device.tls import credentials
 
-_STRANGER = "Unknown authority"
+_ROOT, _INTERMEDIATE = "Made-up root", "Made-up intermediate"
 
 
-def forgeries(identity: Identity) -> Iterator[tuple[str, bytes]]:
-    """What is wrong with each, and its key and chain as PEM."""
-    key, chain = key_bytes(identity.key, Encoding.PEM), identity.chain
-    leaf = chain[0]
+class Forgery(NamedTuple):
+    fault: str
+    credentials: bytes
+    trust: x509.Certificate | None = None
+    """A made-up root for the device to trust, where the fault takes the root's key to make."""
 
-    stranger = (
-        draft(_STRANGER, _STRANGER, identity.key)
-        .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
-        .sign(identity.key, hashes.SHA256())
+
+def forgeries(identity: Identity) -> Iterator[Forgery]:
+    """All of them are for the identity's host name. Its key stands in for every authority's."""
+
+    def certificate(subject: str, issuer: str, extension: x509.ExtensionType) -> x509.Certificate:
+        unsigned = draft(subject, issuer, identity.key).add_extension(extension, critical=False)
+        return unsigned.sign(identity.key, hashes.SHA256())
+
+    def authority(name: str, ca: bool = True) -> x509.Certificate:
+        return certificate(name, _ROOT, x509.BasicConstraints(ca=ca, path_length=None))
+
+    key = key_bytes(identity.key, Encoding.PEM)
+    root, intermediate = authority(_ROOT), authority(_INTERMEDIATE)
+    names = x509.SubjectAlternativeName([x509.DNSName(identity.hostname)])
+    leaf = certificate("Impostor", _INTERMEDIATE, names)
+
+    yield Forgery(
+        "a certificate from an unknown authority", credentials(key, [leaf, intermediate, root])
     )
-    yield (
-        "a certificate from an unknown authority",
-        credentials(key, [_issued_by(stranger, identity), stranger]),
+    yield Forgery(
+        "a certificate with a forged signature under its authority's name",
+        credentials(key, [_altered(identity.chain[0]), *identity.chain[1:]]),
     )
-
-    for at, certificate in enumerate(chain):
-        if at and certificate in identity.trust:
-            break  # no verifier looks further
-        which = "an intermediate certificate" if at else "a certificate"
-        yield (
-            f"{which} with a forged signature under its authority's name",
-            credentials(key, [*chain[:at], _altered(certificate), *chain[at + 1 :]]),
-        )
-
-    constraints = extension_of(leaf, x509.BasicConstraints)
-    if leaf not in identity.trust and not (constraints and constraints.ca):
-        yield (
-            "a certificate whose issuer is no authority",
-            credentials(key, [_issued_by(leaf, identity), *chain]),
-        )
-
-    yield (
+    yield Forgery(
+        "an intermediate certificate with a forged signature",
+        credentials(key, [leaf, _altered(intermediate)]),
+        root,
+    )
+    yield Forgery(
+        "a certificate whose issuer is no authority",
+        credentials(key, [leaf, authority(_INTERMEDIATE, ca=False)]),
+        root,
+    )
+    yield Forgery(
         "a good certificate from a peer that does not have its key",
-        credentials(_wrong_secret(identity), chain),
+        credentials(_wrong_secret(identity), identity.chain),
     )
-
-
-def _issued_by(issuer: x509.Certificate, identity: Identity) -> x509.Certificate:
-    """A certificate for the identity's key and host name. `issuer` must have that key too."""
-    builder = x509.CertificateBuilder(
-        issuer_name=issuer.subject,
-        subject_name=x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Impostor")]),
-        public_key=identity.key.public_key(),
-        serial_number=x509.random_serial_number(),
-        not_valid_before=issuer.not_valid_before_utc,
-        not_valid_after=issuer.not_valid_after_utc,
-    )
-    names = extension_of(identity.chain[0], x509.SubjectAlternativeName)
-    names = names or x509.SubjectAlternativeName([x509.DNSName(identity.hostname)])
-    return builder.add_extension(names, critical=False).sign(identity.key, hashes.SHA256())
 
 
 def _altered(certificate: x509.Certificate) -> x509.Certificate:

@@ -19,7 +19,7 @@ from joulegate.records.detail import Detail
 from joulegate.records.metrics import METRICS
 from joulegate.records.run import CellResult, Run
 from joulegate.records.setup import Setup
-from joulegate.verdict import Verdict, worst
+from joulegate.verdict import Verdict
 
 Rules = Callable[[Setup], tuple[Gating, Calibration | None]]
 """A rig's settings, and its calibration for when neither side brings one."""
@@ -92,7 +92,7 @@ class _Judge:
         self.baseline = _as_baseline(a, setup.rig, self._gating.stalls)
         own = [side.record.calibration for side in (a, b) if isinstance(side.record, Baseline)]
         if self.baseline:
-            fitting = (each for each in (*own, stored) if each and each.identity == setup.identity)
+            fitting = (each for each in (*own, stored) if each and each.fits(setup))
             self.baseline = self.baseline.model_copy(update={"calibration": next(fitting, None)})
         self.entries = self.baseline.cells if self.baseline else {}
         self._gate = self._gate_for(setup)
@@ -127,20 +127,14 @@ class _Judge:
             side.details.get(cell.id) if len(side.setups) == 1 else None
             for side in (self._a, self._b)
         )
-        verdict, reasons = judgement.verdict, [judgement.reason]
+        reasons = [judgement.reason]
         if not before:
             reasons = [each.message for each in judgement.comparisons]  # of absolute limits
             reasons.append(f"{self._a.path} has no figures for this cell")
-        elif lost := self.entries[cell.id].metrics.keys() - {
-            c.metric for c in judgement.comparisons
-        }:
-            verdict = worst([verdict, Verdict.INCONCLUSIVE])
-            titles = ", ".join(metric.title for name, metric in METRICS.items() if name in lost)
-            reasons.append(f"{self._b.path} has no {titles}")
         return CellResult(
             cell=cell,
             rig=setup.rig,
-            verdict=verdict,
+            verdict=judgement.verdict,
             reason="\n".join(filter(None, reasons)),
             comparisons=judgement.comparisons,
             cause=explain(judgement.comparisons, before, setup, *details),

@@ -300,8 +300,10 @@ class Gate:
             why = self._obstacle(cell) or f"the baseline has no {', '.join(lacking)}"
             findings.append((Verdict.NO_BASELINE, wording.no_baseline(why, self._setup)))
         if before and len(lacking) < len(comparisons):
-            unmodelled = differences(before.unmodelled, self._setup.unmodelled)
-            if unmodelled:
+            measured = {each.metric for each in comparisons}
+            if not faults and (lost := self._entries[cell.id].metrics.keys() - measured):
+                findings.append((Verdict.INCONCLUSIVE, wording.lost(lost, self._setup)))
+            if unmodelled := differences(before.unmodelled, self._setup.unmodelled):
                 findings.append((Verdict.INCONCLUSIVE, wording.unmodelled(unmodelled, self._setup)))
         lines = [line for verdict, line in findings if line and verdict is not Verdict.PASS]
         return Judgement(worst(verdict for verdict, _ in findings), "\n".join(lines), comparisons)

@@ -1,7 +1,7 @@
 """The gate's sentences."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from joulegate.gate.figures import cost
 from joulegate.gate.yardstick import Yardstick
@@ -76,6 +76,14 @@ def unmodelled(changes: Sequence[str], setup: Setup) -> str:
     return (
         f"this rig does not model {', '.join(changes)}; "
         f"measure it on a board, then accept it with `{_update_command(setup)}`"
+    )
+
+
+def lost(metrics: Collection[str], setup: Setup) -> str:
+    titles = ", ".join(metric.title for name, metric in METRICS.items() if name in metrics)
+    return (
+        f"it has no {titles}, which the baseline has; restore that, "
+        f"or accept it with `{_update_command(setup)}`"
     )
 
 

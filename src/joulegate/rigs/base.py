@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from joulegate.clock import Clock
+from joulegate.config.project import Project
 from joulegate.device.device import Device
 from joulegate.meter.base import Meter
 from joulegate.records.base import Record
@@ -12,11 +13,16 @@ from joulegate.records.setup import Setup
 
 
 class Rig(Protocol):
-    """Made from a `Project`. That raises `RigFault` if it is not there, and leaves nothing open."""
-
     setup: Setup
     attempts: int
     """How many times to try a cell that ends in a `RigFault`."""
+
+    def __init__(self, project: Project) -> None:
+        """It raises `RigFault` if the rig is not there, and leaves nothing open."""
+
+    @staticmethod
+    def is_current(project: Project, setup: Setup) -> bool:
+        """Whether a stored run is of what the project would run now. It needs no hardware."""
 
     @property
     def log(self) -> str:

@@ -71,6 +71,8 @@ class Session:
             return self._judged(cell, metrics, probe(), long_run)
         except Fault as fault:
             return self._faulted(cell, fault)
+        except MemoryError:
+            return self._faulted(cell, RigFault("this host ran out of memory"))
 
     def _judged(self, cell: Cell, metrics: Sequence[str], probe: Probe, long_run: bool) -> Result:
         samples = probe.samples

@@ -67,3 +67,14 @@ def test_a_client_that_verifies_nothing_is_a_crash_and_static_ram_is_read(projec
     assert "the device accepted a certificate from an unknown authority" in record.reason
     assert sizes.figures["static_ram_bytes"] == RAM_BYTES
     assert sizes.detail.memory["static_ram_bytes"].symbols["buffer"] == 100
+
+
+def test_a_stored_run_is_known_to_be_of_other_firmware_without_esp_idf(project, board, monkeypatch):
+    with Session(project.load()) as session:
+        setup = session.rig.setup
+    monkeypatch.delenv("IDF_PATH")
+
+    assert BoardRig.is_current(project.load(), setup)
+    assert not BoardRig.is_current(project.load(sdkconfig_set=["CONFIG_MBEDTLS_CCM_C=n"]), setup)
+    project.firmware["workloads"] = [str(project.write("work.c", "int added;"))]
+    assert not BoardRig.is_current(project.load(), setup)

@@ -38,7 +38,7 @@ kind = "virtual"
 kind = "board"
 cells = ["*secp256r1*"]
 """
-UPDATE = ("baseline", "update", "--reason", "why")
+UPDATE = ("baseline", "update", "--reason", "why", "--other-firmware")  # the runs are made up
 
 
 @pytest.fixture(autouse=True)

@@ -10,6 +10,7 @@ MUTUAL, CLIENT, RESUME = (
 )
 UNKNOWN = "a certificate from an unknown authority"
 FORGED = "a certificate with a forged signature under its authority's name"
+FORGED_INTERMEDIATE = "an intermediate certificate with a forged signature"
 NO_AUTHORITY = "a certificate whose issuer is no authority"
 STOLEN = "a good certificate from a peer that does not have its key"
 MISNAMED = "a certificate for the wrong host name"
@@ -35,8 +36,8 @@ def test_firmware_that_verifies_nothing_is_a_crash_and_no_baseline(checkout):
     checkout.edit(f"{CORE}/tls.c", "VERIFY_REQUIRED", "VERIFY_NONE")
 
     assert accepted(verifying_cells(checkout)) == {
-        MUTUAL: {UNKNOWN, FORGED, NO_AUTHORITY, STOLEN, NO_CLIENT_CERTIFICATE},
-        CLIENT: {UNKNOWN, FORGED, NO_AUTHORITY, MISNAMED},
+        MUTUAL: {UNKNOWN, FORGED, FORGED_INTERMEDIATE, NO_AUTHORITY, STOLEN, NO_CLIENT_CERTIFICATE},
+        CLIENT: {UNKNOWN, FORGED, FORGED_INTERMEDIATE, NO_AUTHORITY, MISNAMED},
     }
     update = checkout.joulegate("baseline", "update", "--reason=faster", "-k", "client")
     assert update.status == 1
@@ -50,7 +51,13 @@ def test_firmware_that_verifies_nothing_is_a_crash_and_no_baseline(checkout):
             "x509_crt.c",
             "int x509_crt_check_signature(",
             "return 0;",
-            {MUTUAL: {FORGED}, CLIENT: {FORGED}},
+            {MUTUAL: {FORGED, FORGED_INTERMEDIATE}, CLIENT: {FORGED, FORGED_INTERMEDIATE}},
+        ),
+        (
+            "x509_crt.c",
+            "int x509_crt_check_signature(",
+            "if (child->ca_istrue) return 0;",
+            {MUTUAL: {FORGED_INTERMEDIATE}, CLIENT: {FORGED_INTERMEDIATE}},
         ),
         ("x509_crt.c", "void x509_crt_verify_name(", "return;", {CLIENT: {MISNAMED}}),
         (
@@ -60,7 +67,7 @@ def test_firmware_that_verifies_nothing_is_a_crash_and_no_baseline(checkout):
             {MUTUAL: {NO_AUTHORITY}, CLIENT: {NO_AUTHORITY}},
         ),
     ],
-    ids=["signature", "name", "authority"],
+    ids=["signature", "intermediate", "name", "authority"],
 )
 def test_each_check_of_a_certificate_is_missed_alone(checkout, file, function, skip, expected):
     checkout.plant(checkout.own_mbedtls() / file, function, skip)
@@ -97,7 +104,7 @@ def test_a_client_that_goes_on_without_the_servers_certificate(checkout):
     assert accepted(verifying_cells(checkout)) == {CLIENT: {"a server with no certificate"}}
 
 
-def test_a_forged_intermediate_in_a_users_chain(checkout):
+def test_a_users_own_chain_is_forged_too(checkout):
     chains.write_chain(checkout.root / "own")
     checkout.add_settings(f"[protocols]\nkeys = ['product']\n{chains.settings()}")
     assert verifying_cells(checkout).cells("no-baseline") == {
@@ -105,15 +112,11 @@ def test_a_forged_intermediate_in_a_users_chain(checkout):
         "protocol[client-product-240mhz]",
     }
 
-    only_the_leaf = "if (child->ca_istrue) return 0;"
+    only_authorities = "if (!child->ca_istrue) return 0;"
     checkout.plant(
-        checkout.own_mbedtls() / "x509_crt.c", "int x509_crt_check_signature(", only_the_leaf
+        checkout.own_mbedtls() / "x509_crt.c", "int x509_crt_check_signature(", only_authorities
     )
-    found = accepted(verifying_cells(checkout))
-    assert (
-        list(found.values())
-        == [{FORGED.replace("a certificate", "an intermediate certificate")}] * 2
-    )
+    assert list(accepted(verifying_cells(checkout)).values()) == [{FORGED}] * 2
 
 
 def test_a_tag_that_is_checked_in_part(checkout):

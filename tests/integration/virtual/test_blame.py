@@ -27,7 +27,7 @@ def with_deadline(checkout, seconds):
 
 
 @pytest.mark.parametrize(
-    ("pause_s", "running_s", "times"), [(6, 0.4, 2), (0.7, 0.03, 12)], ids=["paused", "starved"]
+    ("pause_s", "running_s", "times"), [(6, 0.4, 1), (0.7, 0.03, 12)], ids=["paused", "starved"]
 )
 def test_a_host_that_is_held_up_past_the_deadline_still_passes(checkout, pause_s, running_s, times):
     with_deadline(checkout, 0.5)

@@ -121,7 +121,7 @@ def test_a_gcd_for_each_candidate_prime_fails_key_generation(checkout):
 
 
 def test_a_search_that_finds_other_primes_does_not_compare(checkout):
-    checkout.plant(checkout.own_mbedtls() / "bignum.c", "int mpi_miller_rabin(", "rounds = 1;")
+    checkout.edit(checkout.own_mbedtls() / "bignum.c", "X->p[0] |= 1;", "X->p[0] |= 7;")
     (result,) = checkout.pytest("-k", "rsa_keygen").run.cells
     assert result.verdict == "no-baseline"
     assert "other inputs: generated key" in result.reason

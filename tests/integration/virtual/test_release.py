@@ -1,4 +1,4 @@
-"""What a release of Joulegate changes is never read as the user's regression."""
+"""Figures of another release of Joulegate, or of other firmware, are not taken for these."""
 
 import shutil
 
@@ -51,3 +51,24 @@ def test_a_copy_of_an_older_releases_firmware_is_named(checkout):
     checkout.edit(f"{CORE}/../include/joulegate_port.h", "#define JG_PROTOCOL", "//")
     with pytest.raises(UsageError, match="the firmware of another release"):
         verdict_of(checkout)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("examples/seal_reading.c", "bit < 8", "bit < 7"),
+        ("firmware/sdkconfig.defaults", "HARDWARE_SHA=y", "HARDWARE_SHA=n"),
+    ],
+)
+def test_a_stored_run_of_other_firmware_is_no_baseline_unless_meant(checkout, path, old, new):
+    update = ("baseline", "update", "--reason=why", "--from", "results")
+    checkout.pytest("--record", "-k", "sha256-64b")
+    assert checkout.joulegate(*update).status == 0
+    before = (baseline := checkout.root / "tests/baselines/virtual.json").read_bytes()
+
+    checkout.edit(path, old, new)
+    refused = checkout.joulegate(*update)
+
+    assert (refused.status, baseline.read_bytes()) == (4, before)
+    assert "is not this checkout's" in refused.output
+    assert checkout.joulegate(*update, "--other-firmware").status == 0

@@ -152,7 +152,7 @@ def test_another_esp_idf_is_refused(project, version):
     [
         ("flasher_args.json", None, "is not an ESP-IDF build folder"),
         ("flasher_args.json", b"[]", "is damaged"),
-        ("config/sdkconfig.json", b"{", "is damaged"),
+        ("config/sdkconfig.json", b"{", "truncated or not JSON"),
         ("joulegate.elf", b"\x7fELF", "was not made from joulegate.elf"),
         ("joulegate.bin", bytes(300), "was not made from joulegate.elf"),
         ("bootloader/bootloader.bin", None, "lacks bootloader/bootloader.bin"),

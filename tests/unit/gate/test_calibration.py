@@ -11,6 +11,7 @@ from joulegate.errors import UsageError
 from joulegate.gate.calibration import calibrated
 from joulegate.gate.judge import Gate
 from joulegate.gate.sensitivity import sensitivity
+from joulegate.records.baseline import Calibration
 from joulegate.verdict import Verdict
 from tests.support.gate_runs import (
     BOARD,
@@ -122,3 +123,9 @@ def test_constant_results_calibrate_to_no_drift():
 def test_runs_that_cannot_show_the_noise_are_refused(unchanged, padded, message):
     with pytest.raises(UsageError, match=message):
         calibrated(baseline_of(setup=BOARD), unchanged, padded, NOW)
+
+
+def test_a_calibration_outlives_a_release_but_not_a_board():
+    calibration = Calibration(updated=NOW, identity=BOARD.identity, drift={})
+    assert calibration.fits(changed(BOARD, identity=BOARD.identity | {"Joulegate's firmware": "2"}))
+    assert not calibration.fits(changed(BOARD, identity={"board": "another"}))

@@ -275,3 +275,9 @@ def test_any_samples_end_in_a_verdict_with_a_reason(gating, setup, name, before,
     (comparison,) = judgement.comparisons
     if comparison.interval:
         assert comparison.interval[0] <= comparison.interval[1]
+
+
+def test_a_metric_of_the_baseline_cannot_vanish():
+    judgement = decide(noisy({"cycles": LEVELS["cycles"], "energy_mj": LEVELS["energy_mj"]}))
+    assert judgement.verdict is Verdict.INCONCLUSIVE
+    assert "it has no throughput, active energy, first request" in judgement.reason

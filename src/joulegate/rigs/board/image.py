@@ -1,7 +1,6 @@
 """An ESP-IDF build folder, and the checks that it must pass before it is measured."""
 
 import hashlib
-import json
 import struct
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,7 @@ from elftools.common.exceptions import ELFError
 
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
-from joulegate.files import MIB, read_bytes, read_text
+from joulegate.files import MIB, read_bytes, read_json
 from joulegate.records.base import load
 from joulegate.rigs.base import Sizes
 from joulegate.rigs.board.elf import elf_sizes
@@ -39,7 +38,7 @@ class Image:
         self.elf_sha256 = hashlib.sha256(elf).hexdigest()
         try:
             version, elf_sha256 = _DESCRIPTION.unpack_from(read_bytes(folder / _APP, _LIMIT_BYTES))
-            binaries = json.loads(read_text(folder / _FLASHER))["flash_files"].values()
+            binaries = read_json(folder / _FLASHER)["flash_files"].values()
             self.files: list[str] = [_ELF, _FLASHER, *CONFIG_FILES, *binaries]
         except (ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
             raise UsageError(f"{folder} is damaged ({error}); {_REBUILD}") from error

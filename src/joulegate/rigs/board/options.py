@@ -1,6 +1,5 @@
 """The sdkconfig options that a board's image is built with, and whether a build has them."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from joulegate.config.firmware import firmware_dir
 from joulegate.config.project import Project
 from joulegate.config.sdkconfig import Assignment, load_sdkconfig, parse
 from joulegate.errors import UsageError, suggestion
-from joulegate.files import MIB, read_text
+from joulegate.files import MIB, read_json, read_text
 
 BOARD_DEFAULTS = "sdkconfig.board"
 CONFIG_FILES = ("config/sdkconfig.json", "config/kconfig_menus.json")
@@ -49,7 +48,7 @@ def requested(project: Project) -> dict[str, Assignment]:
 def check_options(project: Project, folder: Path) -> None:
     """That a configured build is safe to flash, and has what was asked for."""
     try:
-        resolved, menus = (json.loads(read_text(folder / name, 16 * MIB)) for name in CONFIG_FILES)
+        resolved, menus = (read_json(folder / name, 16 * MIB) for name in CONFIG_FILES)
         if (target := resolved["IDF_TARGET"]) != "esp32":
             raise UsageError(f"{folder} is built for {target}, not esp32")
         if name := next(filter(resolved.get, _BURN_EFUSES), None):

@@ -85,6 +85,12 @@ class BoardRig:
     def sizes(self) -> Sizes:
         return self._image.sizes
 
+    @staticmethod
+    def is_current(project: Project, setup: Setup) -> bool:
+        built_with = setup.versions.get("ESP-IDF", "").removesuffix("-dirty")
+        ours = recipe_of(project).digest, project.settings.firmware.esp_idf
+        return (setup.recipe, built_with) == ours
+
     def boot(self, mhz: int) -> Device:
         self._hold_meter()
         connection, ready = self._restart()

@@ -39,6 +39,12 @@ def declared_metrics(settings: GatewaySettings) -> list[str]:
     return [THROUGHPUT.name, *(name for name, meter in meters.items() if meter)]
 
 
+def recorded_options(settings: GatewaySettings) -> dict[str, str]:
+    return {
+        f"{name} directives": " ".join(text.split()) for name, text in settings.directives.items()
+    }
+
+
 class GatewayRig:
     attempts = 2
 
@@ -77,15 +83,17 @@ class GatewayRig:
             identity=identity,
             image=image[:16],
             versions=versions | {"Linux": platform.release()},
-            options={
-                f"{name} directives": " ".join(text.split())
-                for name, text in settings.directives.items()
-            },
+            options=recorded_options(settings),
         )
 
     @property
     def log(self) -> str:
         return self._server.log if self._server else ""
+
+    @staticmethod
+    def is_current(project: Project, setup: Setup) -> bool:
+        assert isinstance(project.rig, GatewaySettings)
+        return setup.options == recorded_options(project.rig)
 
     def serve(self, server: str, key: str, size: int | None, gzip: bool) -> Target:
         """Have the server ready for a cell. A `size` of None takes whatever a URL gives."""

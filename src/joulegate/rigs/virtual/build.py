@@ -40,7 +40,7 @@ SHARED_VARIABLES = (
 _LINK_FLAGS = (
     "--no-entry",
     "--stack-first",
-    "-zstack-size=1048576",  # far more than the task's, so that probe.c sees an overflow first
+    "-zstack-size=16777216",  # far more than the task's, so that probe.c sees an overflow first
     "--no-growable-memory",
     "--compress-relocations",
     "--strip-debug",

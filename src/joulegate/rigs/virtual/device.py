@@ -129,7 +129,7 @@ class VirtualDevice:
         function = next((name for name in names if not name.startswith(UNCOUNTED)), "the core")
         if trap.trap_code is wasmtime.TrapCode.INTERRUPT:
             return f"it hung in {function}, for more than {self._deadline_s:g} s of the host's CPU"
-        said = trap.message.strip().rpartition("\n")[2].strip().removeprefix("wasm trap: ")
+        said = trap.message.rpartition("wasm trap: ")[2].strip()
         return self._machine.counts.memory_fault() or f"{said}, in {function}"
 
     @contextmanager

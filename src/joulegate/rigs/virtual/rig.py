@@ -27,7 +27,7 @@ _PATIENCE = 10
 """The host waits this many of the device's deadlines, since it may get little of a CPU."""
 
 
-def firmware_of(project: Project, costs: model.Costs = model.COSTS) -> tuple[Image, Setup]:
+def _firmware_of(project: Project, costs: model.Costs = model.COSTS) -> tuple[Image, Setup]:
     """The project's build, and all of the rig's setup but its meter."""
     if project.options.firmware:
         raise UsageError("--firmware takes a board's build; choose the board with --rig")
@@ -54,12 +54,12 @@ def firmware_of(project: Project, costs: model.Costs = model.COSTS) -> tuple[Ima
 
 
 class VirtualRig:
-    attempts = 2  # for a host that was paused
+    attempts = 3  # for a host that was paused
     pacing = Pacing(idle_s=0.05, window_s=0.02, quick_boot=True)
 
     def __init__(self, project: Project, costs: model.Costs = model.COSTS) -> None:
         assert isinstance(project.rig, VirtualSettings)
-        image, setup = firmware_of(project, costs)
+        image, setup = _firmware_of(project, costs)
         load = Load(model.BOARD.receive_ma)
         self.clock: Clock = VirtualClock(load)
         self.meter: Meter = ModelledMeter(load)
@@ -81,6 +81,11 @@ class VirtualRig:
     @property
     def log(self) -> str:
         return self._terminal.link.console.log
+
+    @staticmethod
+    def is_current(project: Project, setup: Setup) -> bool:
+        ours = _firmware_of(project)[1]
+        return (setup.image, setup.options) == (ours.image, ours.options)
 
     def boot(self, mhz: int) -> Device:
         self._device.power_off()

@@ -37,6 +37,12 @@ FAULTS = {
     "first request +4%": Fault(first_request=0.04),
     "throughput -15%": Fault(throughput_loss=0.15),
 }
+STALLS = {
+    "none": Fault(),
+    "1 in 5 waits 10 s": Fault(stall_share=1 / 5, stall_s=10),
+    "1 in 5 waits 0.5 s": Fault(stall_share=1 / 5, stall_s=0.5),
+    "1 in 20 waits 2 s": Fault(stall_share=1 / 20, stall_s=2),
+}
 PLANTED_IN = (0, 10, 20)
 """The cells that each fault is tried in. Waiting matters most in the shortest, which is 0."""
 
@@ -105,6 +111,18 @@ def trial(scenario: Scenario, rivals: bool, seed: int) -> Counter:
     return counts
 
 
+def stall_trial(seed: int) -> Counter:
+    """Whether a long run in the shortest cell fails, with each kind of stall."""
+    rng, gating = np.random.default_rng(seed), BoardGating()
+    gate = Gate(gating, baseline_of([draw(Noise(), rng) for _ in range(RUNS)], gating), SETUP)
+    runs = {title: draw(Noise(), rng, fault)[0] for title, fault in STALLS.items()}
+    return Counter(
+        title
+        for title, run in runs.items()
+        if not sample_until_decided(gate, CELLS[0], run, long_run=True)[0].verdict.green
+    )
+
+
 def rates(counts: Counter, trials: int, rule: str = GATE) -> dict[str, float]:
     """The share of unchanged runs that a rule fails, and of each fault in its worst cell."""
     caught = {title: min(counts[title, rule, n] for n in PLANTED_IN) for title in FAULTS}
@@ -132,6 +150,11 @@ def main(trials: int = TRIALS, first_seed: int = 0) -> None:
         print(f"{TAKEN:28}{requests_a_cell(counts, trials):18.1f}" + f"{REQUESTS:18}" * 2)
 
         fewer = max(trials // 10, 1)
+        print(f"\nOne cell's long run, {fewer:,} trials: not green\n")
+        failed = sum(pool.map(stall_trial, range(first_seed, first_seed + fewer)), Counter())
+        for title in STALLS:
+            print(f"{title:28}{failed[title] / fewer:18.1%}")
+
         print(f"\nUnder other noise, {fewer:,} trials each\n")
         titles = ("not green", *(title.split()[0] for title in FAULTS), "requests")
         print(f"{'':38}" + "".join(f"{title:>11}" for title in titles))

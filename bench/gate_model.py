@@ -67,6 +67,9 @@ class Fault:
     first_request: float = 0
     throughput_loss: float = 0
     """By an equal wait in every request, sized from the median request: the smaller reading."""
+    stall_share: float = 0
+    stall_s: float = 0
+    """A wait that falls by chance on that share of the requests, and that no cycle shows."""
 
 
 def draw(noise: Noise, rng: np.random.Generator, fault: Fault | None = None) -> list[Samples]:
@@ -86,6 +89,8 @@ def draw(noise: Noise, rng: np.random.Generator, fault: Fault | None = None) -> 
     network_s = noise.network_median_s * rng.lognormal(0, noise.network_request, shape)
     network_s *= np.exp(noise.network_run * network_run)
     stall_s = (rng.random(shape) < noise.stall_rate) * rng.uniform(0.2, 1, shape)
+    if fault.stall_share:
+        stall_s += (rng.random(shape) < fault.stall_share) * fault.stall_s
     wait_s = (COMPUTE_S[:, None] + noise.network_median_s) * (1 / (1 - fault.throughput_loss) - 1)
     total_s = compute_s + network_s + stall_s + wait_s
     extra_ma = EXTRA_MA[:, None] * (1 + noise.current_run * extra_run) * (1 + fault.active_energy)

@@ -16,14 +16,16 @@ import tempfile
 import time
 from pathlib import Path
 
-CODE_BYTES, RAM_BYTES = 1234, 120
-# One function under two names, a constant, and variables with and without a name.
+CODE_BYTES, RAM_BYTES = 1239, 120
+# One function under two names, then constants and variables with and without a name.
 _IMAGE = """
 .section .flash.text, "ax"
 handshake: alias: .space 1200
 .size handshake, 1200; .size alias, 1200
 .section .flash.rodata, "aw"
 table: .space 30; .size table, 30
+.asciz "hello"
+.balign 4096
 .section .dram0.data, "aw"
 counter: .space 4; .size counter, 4
 .space 16

@@ -1,41 +1,54 @@
 """What the functions and variables of an ESP-IDF image take."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
+from elftools.elf.sections import Section, SymbolTableSection
 
 from joulegate.rigs.base import Sizes
 
 # By name, since ESP-IDF's constants in flash are marked as writable too.
 _STATIC_RAM = (".dram0.", ".noinit")
+_UNNAMED = "strings and other data with no name"
 
 
 def elf_sizes(path: Path) -> Sizes:
-    """Flash goes by its symbols alone, since hot_code.lf makes its sections jump by 16 KiB."""
+    """By symbols. In flash, a section's size would jump by 16 KiB with hot_code.lf's alignment."""
     flash: Counter[str] = Counter()
     ram: Counter[str] = Counter()
     with path.open("rb") as file:
         elf = ELFFile(file)
-        loaded = {
-            index: section
-            for index, section in enumerate(elf.iter_sections())
-            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC
-        }
-        places = {  # aliases count once
-            (symbol["st_shndx"], symbol["st_value"], symbol["st_size"]): symbol.name
-            for table in elf.iter_sections()
-            if isinstance(table, SymbolTableSection)
-            for symbol in table.iter_symbols()
-        }
-    for (index, _, size), name in places.items():
-        if size and index in loaded:
-            if loaded[index]["sh_type"] == "SHT_PROGBITS":
-                flash[name] += size
-            if loaded[index].name.startswith(_STATIC_RAM):
-                ram[name] += size
-    in_ram = (each["sh_size"] for each in loaded.values() if each.name.startswith(_STATIC_RAM))
-    ram["data with no name"] = sum(in_ram) - ram.total()
-    return Sizes(flash=flash, ram=ram)
+        symbols = _symbols(elf)
+        for index, section in enumerate(elf.iter_sections()):
+            named: Counter[str] = Counter()
+            for (_, size), name in symbols[index].items():
+                named[name] += size
+            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_type"] == "SHT_PROGBITS":
+                flash += named
+                if not section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
+                    flash[_UNNAMED] += _literal_bytes(section, symbols[index])
+            if section.name.startswith(_STATIC_RAM):
+                ram += named
+                ram[_UNNAMED] += section["sh_size"] - named.total()
+    return Sizes(flash=+flash, ram=+ram)
+
+
+def _symbols(elf: ELFFile) -> dict[int, dict[tuple[int, int], str]]:
+    """By section, then by address and size, so that aliases count once."""
+    found: dict[int, dict[tuple[int, int], str]] = defaultdict(dict)
+    for table in elf.iter_sections():
+        for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
+            found[symbol["st_shndx"]][symbol["st_value"], symbol["st_size"]] = symbol.name
+    return found
+
+
+def _literal_bytes(section: Section, places: Iterable[tuple[int, int]]) -> int:
+    """What lies between the symbols and is not padding, which is zero."""
+    data = bytearray(section.data())
+    for address, size in places:
+        start = address - section["sh_addr"]
+        data[start : start + size] = bytes(size)
+    return len(data) - data.count(0)

@@ -1,6 +1,6 @@
 """The virtual rig's cycles beside published timings of a real ESP32 at 240 MHz.
 
-With `--fit` it also derives the costs in rigs/virtual/model.py, which takes a few minutes.
+With `--fit` it also derives the costs in build/bundled/costs.py, which takes a few minutes.
 """
 
 import csv
@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from joulegate.build.bundled.costs import COSTS, Costs
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
 from joulegate.device.device import Slot
-from joulegate.rigs.virtual.model import COSTS, Costs
 from joulegate.rigs.virtual.rig import VirtualRig
 
 HERE = Path(__file__).parent

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from joulegate.clock import RealClock
 from joulegate.config.keys import load_identity
-from joulegate.config.modes import MODES
 from joulegate.device.device import Device
 from joulegate.device.exchange import Exchange
+from joulegate.device.modes import MODES
 from joulegate.device.peer import Peer
 from joulegate.paths import cache_dir
 from joulegate.payload import fake_json

@@ -1,5 +1,5 @@
 /*
- * The WebAssembly port. src/joulegate/rigs/virtual/ builds and runs it, and passes in the model's
+ * The WebAssembly port. Joulegate builds and runs it, and passes in the model's
  * costs as JG_COST_* definitions, in ticks.
  *
  * The instrumenter leaves functions named jg_probe_* and jg_model_* uncounted. They stand for

@@ -8,9 +8,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from joulegate.build.mbedtls import project_tree
 from joulegate.config.project import load_project
 from joulegate.records.run import Run, load_run
-from joulegate.rigs.mbedtls import project_tree
 
 ROOT = Path(__file__).parents[2]
 CORE = "firmware/components/joulegate/src"

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from joulegate.build.bundled.macros import config_header
+from joulegate.build.firmware import core_dir
+from joulegate.build.mbedtls import project_tree
 from joulegate.cache import cached, digest
-from joulegate.config.firmware import core_dir
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
-from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.device.device import Device
-from joulegate.rigs.mbedtls import project_tree
-from joulegate.rigs.virtual.macros import config_header
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.rigs.virtual.terminal import Terminal
 
 PROJECT = load_project(Options("virtual", ["CONFIG_MBEDTLS_HARDWARE_MPI=n"]), Path(__file__).parent)

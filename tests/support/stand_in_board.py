@@ -17,11 +17,11 @@ import tty
 from collections import Counter
 from functools import cache
 
+from joulegate.build.bundled.build import build
+from joulegate.build.mbedtls import project_tree
 from joulegate.config.project import load_project
-from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.paths import ASSETS
-from joulegate.rigs.mbedtls import project_tree
-from joulegate.rigs.virtual.build import build
 from tests.support import modem_lines
 from tests.support.esp_loader import ESP32_MAGIC, Loader
 from tests.support.i2c import StandInBus

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from joulegate.build.esp_idf.build import build
 from joulegate.cli.shared import with_project
 from joulegate.config.project import Project
 from joulegate.errors import UsageError
-from joulegate.rigs.board.build import build
 
 
 @click.command()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from joulegate.build.esp_idf.recipe import PADDING
 from joulegate.cli.baseline import PASS_TO_PYTEST, measure, stored_runs, with_runs
 from joulegate.config.project import Project
 from joulegate.errors import UsageError
@@ -17,7 +18,6 @@ from joulegate.gate.wording import percent
 from joulegate.records.baseline import Baseline, load_baseline, lock_baseline, save_baseline
 from joulegate.records.run import Run
 from joulegate.report.words import columns
-from joulegate.rigs.board.recipe import PADDING
 
 _RUNS = 5
 _PADDING_BYTES = (1060, 4652, 9236, 13852)

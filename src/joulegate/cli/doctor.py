@@ -8,20 +8,20 @@ from pathlib import Path
 import click
 from pydantic import ValidationError
 
+from joulegate.build.mbedtls import project_tree
 from joulegate.config.board import BoardSettings
 from joulegate.config.keys import load_identity
-from joulegate.config.modes import MODES
 from joulegate.config.options import Options
 from joulegate.config.project import Project, find_project
-from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.config.settings import Settings
 from joulegate.device.exchange import Exchange
+from joulegate.device.modes import MODES
 from joulegate.errors import UsageError
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.payload import project_payload
 from joulegate.records.metrics import FIRST_REQUEST
 from joulegate.rigs.base import DeviceRig, Rig
 from joulegate.rigs.board.checks import Checkup, check_parts
-from joulegate.rigs.mbedtls import project_tree
 from joulegate.rigs.opening import open_rig
 from joulegate.suite.requests import RequestProbe
 from joulegate.text import printable

@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from joulegate.chips import chip_named
 from joulegate.errors import suggestion
 
 _ALIASES = {
@@ -70,6 +71,7 @@ def _from_root(path: Path, info: ValidationInfo) -> Path:
 
 
 Percent = Annotated[float, BeforeValidator(parse_percent)]
+Target = Annotated[str, AfterValidator(lambda name: chip_named(name).target)]
 KeyName = Annotated[str, AfterValidator(key_name)]
 ProjectPath = Annotated[Path, AfterValidator(_from_root)]
 """A path, relative to the folder that holds joulegate.toml."""

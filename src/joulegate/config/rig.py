@@ -3,10 +3,12 @@
 import re
 from typing import ClassVar
 
-from joulegate.config.base import ProjectPath, Table
+from joulegate.config.base import ProjectPath, Table, Target
 
 
 class RigTable(Table):
+    target: Target | None = None
+    """The chip, in a project that ships several."""
     baseline: ProjectPath | None = None
     """By default tests/baselines/<rig>.json."""
     cells: list[str] = ["*"]

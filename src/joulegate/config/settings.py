@@ -1,6 +1,5 @@
 """The tables of joulegate.toml."""
 
-import re
 from collections import Counter
 from typing import Annotated, Literal, Self
 
@@ -16,6 +15,7 @@ from pydantic import (
 from joulegate.config.base import KeyName, ProjectPath, Table, UnknownName
 from joulegate.config.battery import Battery
 from joulegate.config.board import BoardSettings
+from joulegate.config.firmware import Firmware
 from joulegate.config.gateway import PLAIN, GatewaySettings
 from joulegate.config.gating import Gating
 from joulegate.config.rig import RigTable
@@ -31,12 +31,6 @@ def check_clock(mhz: int) -> int:
     if mhz not in CLOCKS_MHZ:
         raise ValueError(f"the ESP32 runs Wi-Fi at 80, 160 or 240 MHz, not {mhz}")
     return mhz
-
-
-def _release(version: str) -> str:
-    if not (match := re.fullmatch(r"[vV]?(\d+\.\d+(\.\d+)?)", version.strip())):
-        raise ValueError(f'{version!r} is not an ESP-IDF release, such as "v5.5.4"')
-    return f"v{match[1]}"
 
 
 def _distinct(values: list[object]) -> list[object]:
@@ -59,18 +53,6 @@ Distinct = AfterValidator(_distinct)
 Clocks = Annotated[list[Annotated[int, AfterValidator(check_clock)]], Field(min_length=1), Distinct]
 Keys = Annotated[list[KeyName], Field(min_length=1), Distinct]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
-
-
-class Firmware(Table):
-    esp_idf: Annotated[str, AfterValidator(_release)] = "v5.5.4"
-    directory: ProjectPath = Field("firmware", validate_default=True)
-    sdkconfig: list[ProjectPath] = []
-    """Read in order, later files winning. By default sdkconfig.defaults in `directory`."""
-    mbedtls: ProjectPath | None = None
-    patches: list[ProjectPath] = []
-    workloads: list[ProjectPath] = []
-    """Portable C files with the user's own workloads, for every device rig."""
-    include_dirs: list[ProjectPath] = []
 
 
 class Matrix(Table):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from joulegate.config.keys import CURVE_IDS, Identity
-from joulegate.config.modes import Mode
+from joulegate.device.modes import Mode
 
 _TLS_1_2, _TLS_1_3 = 0x0303, 0x0304
 _X25519 = 29

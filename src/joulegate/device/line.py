@@ -4,7 +4,7 @@ import re
 import zlib
 from dataclasses import dataclass
 
-from joulegate.config.firmware import PROTOCOL
+from joulegate.build.firmware import PROTOCOL
 from joulegate.errors import Crash, RigFault
 
 _FRAME = re.compile(rb"@jg(\d{1,4}) (\d{1,4}) ([0-9a-f]{8}) ([ -~]*)")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from joulegate.config.project import Project
-from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.gate.cause import differences
 from joulegate.github.job import Annotation
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.baseline import load_baseline
 from joulegate.records.run import CellResult, Run
 from joulegate.report import words

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
+from joulegate.build.sizes import Sizes
 from joulegate.clock import Clock
 from joulegate.config.project import Project
 from joulegate.device.device import Device
 from joulegate.meter.base import Meter
-from joulegate.records.base import Record
 from joulegate.records.setup import Setup
 
 
@@ -39,13 +39,6 @@ class Pacing:
     """The shortest time that the meter resolves well. A quicker workload is repeated to fill it."""
     quick_boot: bool
     """Booting costs next to nothing, so a first request is sampled after a boot of its own."""
-
-
-class Sizes(Record):
-    """The bytes of an image, by function and variable."""
-
-    flash: dict[str, int]
-    ram: dict[str, int]
 
 
 @dataclass(frozen=True)

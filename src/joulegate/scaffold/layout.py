@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
+from joulegate.config.firmware import Firmware
 from joulegate.config.root import OWN_PYTEST_FILE, SETTINGS_FILE
-from joulegate.config.settings import Firmware
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_bytes, write_atomically
 from joulegate.paths import ASSETS

@@ -7,10 +7,10 @@ from itertools import product
 from typing import NamedTuple
 
 from joulegate.config.project import Project
-from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.config.settings import CLOCKS_MHZ, TEST_KEYS
-from joulegate.config.symbols import PREFIX
 from joulegate.errors import UsageError
+from joulegate.options.sdkconfig import load_sdkconfig
+from joulegate.options.symbols import PREFIX
 from joulegate.report.study import Study
 from joulegate.study import Recorder
 from joulegate.study.clock_analysis import RIVAL_CURVES, Place, analyse

@@ -8,12 +8,12 @@ from typing import TypeVar
 from joulegate.cache import digest
 from joulegate.config.base import key_name
 from joulegate.config.keys import Identity, load_identity
-from joulegate.config.modes import MODES, curve_obstacle
-from joulegate.config.sdkconfig import Sdkconfig, load_sdkconfig
 from joulegate.config.settings import BODY_LIMIT_BYTES, PAYLOAD_LIMIT_BYTES, check_clock
 from joulegate.device.exchange import Exchange
 from joulegate.device.fitness import unfitness
+from joulegate.device.modes import MODES, curve_obstacle
 from joulegate.errors import UsageError, suggestion
+from joulegate.options.sdkconfig import Sdkconfig, load_sdkconfig
 from joulegate.payload import fake_json, project_payload
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import (

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import product
 
 from joulegate.config.keys import load_identity
-from joulegate.config.modes import MODES
 from joulegate.config.project import Project
-from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.device.modes import MODES
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.cell import label
 from joulegate.suite import primitives
 

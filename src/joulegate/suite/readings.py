@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 
+from joulegate.build.sizes import Sizes
 from joulegate.records.detail import Breakdown, Detail
 from joulegate.records.metrics import CODE_SIZE, STATIC_RAM, Samples
-from joulegate.rigs.base import Sizes
 
 
 class ReadingProbe:

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from joulegate.cli import main
 from joulegate.config.project import load_project
-from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.suite.collect import selected_tests
 from tests.support.environment import new_environment
 from tests.support.github_api import copy_repository, git, publish

@@ -7,12 +7,12 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from joulegate.certs import write_test_key
 from joulegate.config.keys import files_in, load_identity, read_identity
-from joulegate.config.modes import MODES
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
-from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.device.device import Slot
+from joulegate.device.modes import MODES
 from joulegate.errors import UsageError
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.suite.bench import Bench
 from joulegate.suite.session import Session
 

@@ -4,17 +4,18 @@ import uuid
 
 import pytest
 
+from joulegate.build.bundled import build, compiler
+from joulegate.build.bundled.costs import COSTS
+from joulegate.build.mbedtls import project_tree
 from joulegate.config.project import load_project
-from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.errors import UsageError
-from joulegate.rigs.mbedtls import project_tree
-from joulegate.rigs.virtual import build, compiler, model
+from joulegate.options.sdkconfig import load_sdkconfig
 from tests.support.checkout import CORE
 
 
 def inputs(checkout):
     project = load_project(start=checkout.root)
-    return project, load_sdkconfig(project), project_tree(project), model.COSTS
+    return project, load_sdkconfig(project), project_tree(project), COSTS
 
 
 def test_any_file_that_the_core_includes_is_in_its_key(checkout):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from joulegate.config.modes import MODES
+from joulegate.device.modes import MODES
 from tests.support.checkout import CORE
 
 SETUP = "int mbedtls_ssl_setup("

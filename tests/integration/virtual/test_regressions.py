@@ -3,9 +3,9 @@
 import difflib
 import re
 
+from joulegate.build.bundled.costs import COSTS
 from joulegate.config.settings import CLOCKS_MHZ, TEST_KEYS
 from joulegate.records.baseline import load_baseline
-from joulegate.rigs.virtual.model import COSTS
 
 MATRIX = "tests/regression/test_https.py"
 HTTP = "firmware/components/joulegate/src/http.c"

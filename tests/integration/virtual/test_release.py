@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from joulegate.config import firmware
+from joulegate.build import firmware
 from joulegate.config.project import load_project
 from joulegate.errors import UsageError
 from joulegate.suite.bench import Bench
@@ -18,7 +18,7 @@ def verdict_of(checkout):
 
 
 def test_the_released_digest_is_that_of_the_firmware():
-    """If not, put the new one in config/firmware.py, and update the baseline."""
+    """If not, put the new one in build/firmware.py, and update the baseline."""
     assert firmware.packaged_digest() == firmware.RELEASED_DIGEST
 
 

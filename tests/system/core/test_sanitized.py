@@ -9,14 +9,14 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
+from joulegate.build.firmware import core_dir
 from joulegate.clock import RealClock
-from joulegate.config.firmware import core_dir
 from joulegate.config.keys import load_identity
-from joulegate.config.modes import MODES
 from joulegate.device.bad_peers import check_refusals
 from joulegate.device.device import Slot
 from joulegate.device.exchange import Exchange
 from joulegate.device.line import decode, encode
+from joulegate.device.modes import MODES
 from joulegate.device.peer import Peer
 from joulegate.errors import Crash
 from tests.support import native

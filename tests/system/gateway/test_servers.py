@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from joulegate.config.keys import load_identity
-from joulegate.config.modes import Mode
 from joulegate.device.exchange import Exchange
+from joulegate.device.modes import Mode
 from joulegate.device.tls import host_context
 from joulegate.errors import Crash, UsageError
 from joulegate.rigs.gateway.load import run_round

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from joulegate.build.esp_idf.image import Image
+from joulegate.build.esp_idf.recipe import MANIFEST_FILE
 from joulegate.cli.build import command
 from joulegate.errors import RigFault, UsageError
 from joulegate.paths import ASSETS
-from joulegate.rigs.board.image import Image
-from joulegate.rigs.board.recipe import MANIFEST_FILE
 from tests.support.board_project import bundled_mbedtls
 from tests.support.stand_in_idf import CODE_BYTES
 

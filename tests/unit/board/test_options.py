@@ -1,8 +1,8 @@
 import pytest
 
-from joulegate.config.sdkconfig import Assignment
+from joulegate.build.esp_idf.options import check_resolved, requested
 from joulegate.errors import UsageError
-from joulegate.rigs.board.options import check_resolved, requested
+from joulegate.options.sdkconfig import Assignment
 
 
 def symbol(name, kind="bool", title="A prompt", depends_on=None, children=()):

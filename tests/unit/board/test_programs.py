@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from joulegate import programs
 from joulegate.errors import RigFault
-from joulegate.rigs.board import programs
 
 
 def test_a_program_past_its_deadline_ends_with_its_children(tmp_path):

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from joulegate.config.keys import load_identity
-from joulegate.config.modes import Mode
 from joulegate.config.project import Project
 from joulegate.config.settings import Settings
 from joulegate.device.exchange import Exchange
+from joulegate.device.modes import Mode
 from joulegate.device.tls import host_context
 from joulegate.errors import Crash, RigFault, UsageError
 from joulegate.rigs.gateway.target import Target

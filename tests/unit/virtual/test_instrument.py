@@ -3,10 +3,11 @@
 import pytest
 import wasmtime
 
-from joulegate.rigs.virtual import compiler, wasm
-from joulegate.rigs.virtual.build import PORT_DIR, port_definitions
-from joulegate.rigs.virtual.instrument import instrument
-from joulegate.rigs.virtual.model import COSTS
+from joulegate.build.bundled import compiler, wasm
+from joulegate.build.bundled.build import PORT_DIR, port_definitions
+from joulegate.build.bundled.costs import COSTS
+from joulegate.build.bundled.instrument import instrument
+from joulegate.chips import DEFAULT_CHIP
 
 CORE_HEADERS = PORT_DIR.parent / "components/joulegate/include"
 PROGRAM = """
@@ -64,7 +65,7 @@ def run(binary, argument):
 def test_the_count_equals_the_fuel_burnt_and_the_result_is_unchanged(tmp_path, level):
     source, probe, plain = tmp_path / "program.c", PORT_DIR / "probe.c", tmp_path / "plain.wasm"
     source.write_text(PROGRAM)
-    flags, paths = ["-O2", *port_definitions(COSTS)], [f"-I{CORE_HEADERS}"]
+    flags, paths = ["-O2", *port_definitions(DEFAULT_CHIP, COSTS)], [f"-I{CORE_HEADERS}"]
     inputs = "".join(file.read_text() for file in (source, *sorted(PORT_DIR.iterdir())))
     units = [compiler.Unit(source, [level], [], inputs), compiler.Unit(probe, flags, paths, inputs)]
     compiler.link(units, ["--no-entry", "--stack-first", "--export=jg_ticks"], plain)

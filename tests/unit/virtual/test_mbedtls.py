@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
+from joulegate.build.mbedtls import BUNDLED, Tree, fetch
 from joulegate.errors import RigFault, UsageError
-from joulegate.rigs.mbedtls import BUNDLED, Tree, fetch
 
 
 @pytest.fixture

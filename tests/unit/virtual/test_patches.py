@@ -1,7 +1,7 @@
 import pytest
 
+from joulegate.build.mbedtls import project_tree
 from joulegate.config.project import load_project
-from joulegate.rigs.mbedtls import project_tree
 
 PATCH = """--- a/library/aes.c
 +++ b/library/aes.c

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from joulegate.build.bundled import build, compiler
+from joulegate.build.bundled.costs import COSTS
+from joulegate.build.mbedtls import project_tree
 from joulegate.config.project import load_project
-from joulegate.config.sdkconfig import load_sdkconfig
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.paths import ASSETS
-from joulegate.rigs.mbedtls import project_tree
-from joulegate.rigs.virtual import build, compiler, model
 
 STRICT = ["-Werror", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wvla"]
 
@@ -14,7 +15,7 @@ STRICT = ["-Werror", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wvla"]
 def test_the_core_the_virtual_port_and_the_example_have_no_warning(tmp_path):
     project = load_project(start=ASSETS)
     tree = project_tree(project)
-    units = list(build.units(project, load_sdkconfig(project), tree, model.COSTS))
+    units = list(build.units(project, load_sdkconfig(project), tree, COSTS))
     headers = ["--system-header-prefix=mbedtls/", "--system-header-prefix=psa/"]
     units = [
         unit

@@ -14,12 +14,12 @@ from esptool.loader import DEFAULT_TIMEOUT
 from pytest_embedded_idf import IdfApp, IdfDut, IdfSerial
 from pytest_embedded_serial_esp import EspSerial
 
+from joulegate.build.esp_idf.image import Image
 from joulegate.config.board import BoardSettings
 from joulegate.device.console import Console, PromptSerial
 from joulegate.device.line import Line
 from joulegate.device.link import Link
 from joulegate.errors import Crash, RigFault
-from joulegate.rigs.board.image import Image
 
 _BOOT_S = 3
 """The firmware is ready in about half a second."""

@@ -6,11 +6,15 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from joulegate import programs
+from joulegate.build.esp_idf.build import build, find_esp_idf
+from joulegate.build.esp_idf.image import Image
+from joulegate.build.esp_idf.recipe import PADDING, recipe_of
+from joulegate.build.firmware import release_identity
+from joulegate.build.sizes import Sizes
 from joulegate.clock import Clock, RealClock
 from joulegate.config.board import BoardSettings
-from joulegate.config.firmware import release_identity
 from joulegate.config.project import Project
-from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.device.device import Device
 from joulegate.device.line import Line
 from joulegate.device.link import Refusal
@@ -18,13 +22,11 @@ from joulegate.device.tls import OPENSSL_VERSION
 from joulegate.errors import RigFault
 from joulegate.meter.base import Meter
 from joulegate.meter.opening import open_meter
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.setup import Setup
-from joulegate.rigs.base import MemoryUse, Pacing, Sizes
-from joulegate.rigs.board import programs, wifi
-from joulegate.rigs.board.build import build, find_esp_idf
+from joulegate.rigs.base import MemoryUse, Pacing
+from joulegate.rigs.board import wifi
 from joulegate.rigs.board.connection import Connection, check_port
-from joulegate.rigs.board.image import Image
-from joulegate.rigs.board.recipe import PADDING, recipe_of
 
 _POWER_CYCLE_S = 60
 _REPLUG_S = 5

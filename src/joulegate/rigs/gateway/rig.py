@@ -14,9 +14,9 @@ from typing import TypeVar
 from joulegate.cache import digest
 from joulegate.config.gateway import PLAIN, SIZE_MARK, GatewaySettings
 from joulegate.config.keys import load_identity
-from joulegate.config.modes import Mode
 from joulegate.config.project import Project
 from joulegate.device.exchange import Exchange
+from joulegate.device.modes import Mode
 from joulegate.device.tls import OPENSSL_VERSION
 from joulegate.errors import UsageError, suggestion
 from joulegate.meter.base import Meter

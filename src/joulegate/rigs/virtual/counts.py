@@ -4,9 +4,9 @@ import struct
 from collections import Counter
 from itertools import compress
 
+from joulegate.build.bundled.costs import TICKS_PER_CYCLE
+from joulegate.build.bundled.wasm import Module
 from joulegate.rigs.base import MemoryUse
-from joulegate.rigs.virtual.model import TICKS_PER_CYCLE
-from joulegate.rigs.virtual.wasm import Module
 
 _PATH = struct.Struct("<QHHI")  # `path` in probe.c
 _EVENT = struct.Struct("<IIi")  # `jg_event` in virtual.h

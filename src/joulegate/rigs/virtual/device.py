@@ -1,4 +1,4 @@
-"""The virtual ESP32: firmware in a thread, with a serial line and loopback sockets."""
+"""The virtual chip: firmware in a thread, with a serial line and loopback sockets."""
 
 import os
 import select
@@ -11,14 +11,14 @@ from typing import Any
 
 import wasmtime
 
+from joulegate.build.bundled.build import Image
+from joulegate.build.bundled.instrument import UNCOUNTED
 from joulegate.clock import slices
 from joulegate.errors import RigFault
 from joulegate.meter.load import Load
 from joulegate.rigs.base import MemoryUse
-from joulegate.rigs.virtual.build import Image
-from joulegate.rigs.virtual.instrument import UNCOUNTED
 from joulegate.rigs.virtual.machine import INBOX_BYTES, Machine
-from joulegate.rigs.virtual.timeline import CLOCKS_MHZ, Timeline
+from joulegate.rigs.virtual.timeline import Timeline
 
 _LOOPBACK = "127.0.0.1"
 _WATCHDOG_TICK_S = 0.1
@@ -50,6 +50,7 @@ class VirtualDevice:
         deadline_s: float,
         on_fault: Callable[[RigFault], None],
     ) -> None:
+        self._chip = image.chip
         self._deadline_s = deadline_s
         self._on_fault = on_fault
         self._busy_since_s: float | None = None
@@ -109,7 +110,7 @@ class VirtualDevice:
     def _live(self, reason: str) -> str | None:
         """One boot, until the power goes or it crashes. Returns the reason for the next."""
         try:
-            self._timeline = Timeline(self._load)
+            self._timeline = Timeline(self._load, self._chip.currents)
             with self._busy():
                 self._machine.power_on({**self._identity, "reset": reason})
             while self._serve_next():
@@ -188,7 +189,7 @@ class VirtualDevice:
         os.write(self._serial_fd, self._machine.memory[at : at + size])
 
     def _clock(self, mhz: int) -> int:
-        if mhz not in CLOCKS_MHZ:
+        if mhz not in self._chip.clocks_mhz:
             return _FAILED
         self._timeline.set_clock(mhz)
         return mhz

@@ -8,11 +8,10 @@ from itertools import chain
 
 import wasmtime
 
+from joulegate.build.bundled.build import Image
 from joulegate.cache import cached, digest
 from joulegate.paths import cache_dir
-from joulegate.rigs.virtual.build import Image
 from joulegate.rigs.virtual.counts import Counts
-from joulegate.rigs.virtual.model import BOARD
 
 _U64 = struct.Struct("<Q")
 INBOX_BYTES = 4096
@@ -50,8 +49,8 @@ class Machine:
             self._linker.define_func(wanted.module, wanted.name, wanted.type, host[wanted.name])
         self._plain = image.plain
         self._at = image.plain.exports
-        static_bytes = BOARD.system_static_bytes + sum(image.sizes.ram.values())
-        self._free_ram_bytes = BOARD.ram_bytes - static_bytes
+        ram = image.chip.ram
+        self._free_ram_bytes = ram.total - ram.system - sum(image.sizes.ram.values())
 
     def power_on(self, identity: Mapping[str, str]) -> None:
         self._store = wasmtime.Store(self._engine)

@@ -2,11 +2,14 @@
 
 from contextlib import ExitStack
 
+from joulegate.build.bundled import compiler
+from joulegate.build.bundled.build import Image, build
+from joulegate.build.bundled.costs import COSTS, Costs
+from joulegate.build.firmware import release_identity
+from joulegate.build.mbedtls import project_tree
 from joulegate.cache import digest
 from joulegate.clock import Clock
-from joulegate.config.firmware import release_identity
 from joulegate.config.project import Project
-from joulegate.config.sdkconfig import load_sdkconfig
 from joulegate.config.settings import VirtualSettings
 from joulegate.device.device import Device
 from joulegate.device.tls import OPENSSL_VERSION
@@ -14,11 +17,10 @@ from joulegate.errors import Crash, UsageError
 from joulegate.meter.base import Meter
 from joulegate.meter.load import Load
 from joulegate.meter.modelled import ModelledMeter
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.setup import Setup
 from joulegate.rigs.base import MemoryUse, Pacing
-from joulegate.rigs.mbedtls import project_tree
-from joulegate.rigs.virtual import compiler, model
-from joulegate.rigs.virtual.build import Image, build
+from joulegate.rigs.virtual import model
 from joulegate.rigs.virtual.device import HOST_ERRORS, VirtualDevice, host_fault
 from joulegate.rigs.virtual.terminal import Terminal
 from joulegate.rigs.virtual.timeline import VirtualClock
@@ -27,7 +29,7 @@ _PATIENCE = 10
 """The host waits this many of the device's deadlines, since it may get little of a CPU."""
 
 
-def _firmware_of(project: Project, costs: model.Costs = model.COSTS) -> tuple[Image, Setup]:
+def _firmware_of(project: Project, costs: Costs = COSTS) -> tuple[Image, Setup]:
     """The project's build, and all of the rig's setup but its meter."""
     if project.options.firmware:
         raise UsageError("--firmware takes a board's build; choose the board with --rig")
@@ -38,13 +40,14 @@ def _firmware_of(project: Project, costs: model.Costs = model.COSTS) -> tuple[Im
         kind="virtual",
         modelled=True,
         identity={
-            "model": model.VERSION,
+            "chip": image.chip.title,
+            "model": model.version(image.chip),
             "compiler": compiler.VERSION,
             **release_identity(project),
         },
         image=digest(image.loaded, str(sum(image.sizes.ram.values())))[:16],
         versions={
-            "ESP-IDF": project.settings.firmware.esp_idf,
+            "ESP-IDF": sdkconfig.release,
             "mbedTLS": tree.label,
             "client": OPENSSL_VERSION,
         },
@@ -57,10 +60,10 @@ class VirtualRig:
     attempts = 3  # for a host that was paused
     pacing = Pacing(idle_s=0.05, window_s=0.02, quick_boot=True)
 
-    def __init__(self, project: Project, costs: model.Costs = model.COSTS) -> None:
+    def __init__(self, project: Project, costs: Costs = COSTS) -> None:
         assert isinstance(project.rig, VirtualSettings)
         image, setup = _firmware_of(project, costs)
-        load = Load(model.BOARD.receive_ma)
+        load = Load(image.chip.currents.receive)
         self.clock: Clock = VirtualClock(load)
         self.meter: Meter = ModelledMeter(load)
         self.sizes = image.sizes

@@ -1,9 +1,10 @@
 """Turns what the virtual device does into time and current."""
 
+from joulegate.build.bundled.costs import TICKS_PER_CYCLE
+from joulegate.chips.chip import Currents
 from joulegate.meter.load import Load
-from joulegate.rigs.virtual.model import BOARD, TICKS_PER_CYCLE
+from joulegate.rigs.virtual.model import LINK_BYTES_PER_S, ROUND_TRIP_S
 
-CLOCKS_MHZ = tuple(row[0] for row in BOARD.cpu_ma)
 _BOOT_MHZ = 160
 
 
@@ -21,8 +22,9 @@ class VirtualClock:
 class Timeline:
     """One boot of the device. The network answers after a round trip, and never loses a packet."""
 
-    def __init__(self, load: Load) -> None:
+    def __init__(self, load: Load, currents: Currents) -> None:
         self._load = load
+        self._currents = currents
         self._ticks = 0
         self._awaits_answer = False
         self.waited_cycles = 0
@@ -30,29 +32,29 @@ class Timeline:
 
     def set_clock(self, mhz: int) -> None:
         self._hz = mhz * 1e6
-        self._load.idle_ma, self._busy_ma = BOARD.currents_ma(mhz)
+        self._load.idle_ma, self._busy_ma = self._currents.listening(mhz)
 
     def compute_until(self, ticks: int) -> None:
         self._load.draw((ticks - self._ticks) / TICKS_PER_CYCLE / self._hz, self._busy_ma)
         self._ticks = ticks
 
     def accept(self) -> None:
-        self._wait(BOARD.round_trip_s / 2)
+        self._wait(ROUND_TRIP_S / 2)
         self._awaits_answer = True  # to its SYN-ACK
 
     def connect(self) -> None:
-        self._wait(BOARD.round_trip_s)
+        self._wait(ROUND_TRIP_S)
 
     def send(self, size: int) -> None:
-        self._wait(size / BOARD.link_bytes_per_s, BOARD.transmit_ma - BOARD.receive_ma)
+        self._wait(size / LINK_BYTES_PER_S, self._currents.transmit - self._currents.receive)
         self._awaits_answer = True
 
     def receive(self, size: int) -> None:
-        self._wait(size / BOARD.link_bytes_per_s + self._awaits_answer * BOARD.round_trip_s)
+        self._wait(size / LINK_BYTES_PER_S + self._awaits_answer * ROUND_TRIP_S)
         self._awaits_answer = False
 
     def close(self) -> None:
-        self._wait(BOARD.round_trip_s / 2)
+        self._wait(ROUND_TRIP_S / 2)
 
     def _wait(self, seconds: float, extra_ma: float = 0) -> None:
         self._load.draw(seconds, self._load.idle_ma + extra_ma)

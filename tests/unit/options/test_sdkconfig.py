@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from joulegate.config.options import Options
 from joulegate.config.project import Project, parse_settings
-from joulegate.config.sdkconfig import load_sdkconfig, parse, resolve
 from joulegate.errors import UsageError
+from joulegate.options.sdkconfig import load_sdkconfig, parse, resolve
 
 NIST = "CONFIG_MBEDTLS_ECP_NIST_OPTIM"
 TLS13 = "CONFIG_MBEDTLS_SSL_PROTO_TLS1_3"

@@ -1,7 +1,7 @@
 """The header that configures mbedTLS for the virtual rig as ESP-IDF does for the chip."""
 
-from joulegate.config.sdkconfig import Sdkconfig
-from joulegate.config.symbols import MODELLED, PREFIX
+from joulegate.options.sdkconfig import Sdkconfig
+from joulegate.options.symbols import MODELLED, PREFIX
 
 # Where ESP-IDF's fixed choices, or its defaults for options that are not modelled, differ from
 # mbedTLS's own; and what only makes sense with an operating system or assembly.

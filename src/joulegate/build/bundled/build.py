@@ -6,20 +6,22 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
+from joulegate.build.bundled import compiler, wasm
+from joulegate.build.bundled.compiler import Unit
+from joulegate.build.bundled.costs import COSTS, TICKS_PER_CYCLE, Costs, opcode_ticks, ticks
+from joulegate.build.bundled.instrument import instrument
+from joulegate.build.bundled.link_map import read_map
+from joulegate.build.bundled.macros import config_header
+from joulegate.build.firmware import PACKAGED_FIRMWARE, core_dir
+from joulegate.build.mbedtls import Tree
+from joulegate.build.sizes import Sizes
 from joulegate.cache import cached, digest, digest_files, included_by
-from joulegate.config.firmware import PACKAGED_FIRMWARE, core_dir
+from joulegate.chips.chip import Chip
 from joulegate.config.project import Project
-from joulegate.config.sdkconfig import Sdkconfig
-from joulegate.config.symbols import OPTIMISATION
 from joulegate.errors import UsageError
+from joulegate.options.sdkconfig import Sdkconfig
+from joulegate.options.symbols import OPTIMISATION
 from joulegate.records.base import load
-from joulegate.rigs.base import Sizes
-from joulegate.rigs.mbedtls import Tree
-from joulegate.rigs.virtual import compiler, model, wasm
-from joulegate.rigs.virtual.compiler import Unit
-from joulegate.rigs.virtual.instrument import instrument
-from joulegate.rigs.virtual.link_map import read_map
-from joulegate.rigs.virtual.macros import config_header
 
 PORT_DIR = PACKAGED_FIRMWARE / "virtual"
 SHARED_VARIABLES = (
@@ -54,6 +56,7 @@ _CHANGED = "the firmware's sources changed while they were being built; run agai
 @dataclass(frozen=True)
 class Image:
     folder: Path
+    chip: Chip
 
     @property
     def counted_path(self) -> Path:
@@ -81,9 +84,7 @@ class Image:
         return self.plain.section(wasm.CODE).data + self.plain.section(wasm.DATA).data
 
 
-def build(
-    project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs = model.COSTS
-) -> Image:
+def build(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: Costs = COSTS) -> Image:
     sources = list(units(project, sdkconfig, tree, costs))
 
     def make(folder: Path) -> None:
@@ -92,29 +93,28 @@ def build(
         if list(units(project, sdkconfig, Tree(tree.root), costs)) != sources:
             raise UsageError(_CHANGED)
         folder.mkdir()
-        image = Image(folder)
+        image = Image(folder, sdkconfig.chip)
         sizes = read_map(compiler.link(sources, _LINK_FLAGS, image.plain_path, check), PORT_DIR)
-        _check_ram(sizes)
+        _check_ram(sizes, sdkconfig.chip)
         image.sizes_path.write_bytes(sizes.model_dump_json().encode())
-        image.counted_path.write_bytes(instrument(image.plain, model.opcode_ticks(costs)))
+        image.counted_path.write_bytes(instrument(image.plain, opcode_ticks(costs)))
 
     here = Path(__file__).parent
     tools = digest_files(here, here.glob("*.py"))
-    return Image(
-        cached("images", digest(tools, repr(costs), *(each.key for each in sources)), make)
-    )
+    key = digest(tools, repr(costs), repr(sdkconfig.chip), *(each.key for each in sources))
+    return Image(cached("images", key, make), sdkconfig.chip)
 
 
-def _check_ram(sizes: Sizes) -> None:
+def _check_ram(sizes: Sizes, chip: Chip) -> None:
     """ESP-IDF's linker would refuse it too."""
-    room = model.BOARD.static_segment_bytes - model.BOARD.system_static_bytes
+    room = chip.ram.linkable - chip.ram.system
     if (needed := sum(sizes.ram.values())) > room:
         largest = ", ".join(
             f"{name} {size:,} B" for name, size in Counter(sizes.ram).most_common(3)
         )
         raise UsageError(
             f"the firmware does not fit the chip's RAM: it has {needed:,} B of static data, and "
-            f"the ESP32 has room for {room:,} B beside ESP-IDF's. The largest: {largest}"
+            f"the {chip.title} has room for {room:,} B beside ESP-IDF's. The largest: {largest}"
         )
 
 
@@ -142,7 +142,7 @@ def _files_of(folder: Path) -> set[Path]:
     return files | included_by(files, [folder / "include"])
 
 
-def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs) -> Iterator[Unit]:
+def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: Costs) -> Iterator[Unit]:
     header = config_header(sdkconfig)
     header_path = cached("headers", digest(header), lambda path: path.write_text(header))
     level = next(flag for name, flag in OPTIMISATION.items() if sdkconfig.modelled[name] == "y")
@@ -170,7 +170,7 @@ def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs
 
     inputs = digest(inputs, digest_files(PORT_DIR, _files_of(PORT_DIR)))
     for source in sorted(PORT_DIR.glob("*.c")):
-        yield Unit(source, [*_PORT_FLAGS, *port_definitions(costs)], paths, inputs)
+        yield Unit(source, [*_PORT_FLAGS, *port_definitions(sdkconfig.chip, costs)], paths, inputs)
 
     firmware = project.settings.firmware
     paths = [*paths, *(f"-I{folder}" for folder in firmware.include_dirs)]
@@ -180,14 +180,14 @@ def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: model.Costs
         yield Unit(source, [level], paths, digest(compiler.preprocess(source, [level, *paths])))
 
 
-def port_definitions(costs: model.Costs) -> list[str]:
+def port_definitions(chip: Chip, costs: Costs) -> list[str]:
     charged = ("heap_", "engine_")
     return [
-        f"-DJG_TICKS_PER_CYCLE={model.TICKS_PER_CYCLE}",
-        f"-DJG_RAM_BYTES={model.BOARD.ram_bytes}",
-        f"-DJG_CALL_BYTES={model.BOARD.call_bytes}",
+        f"-DJG_TICKS_PER_CYCLE={TICKS_PER_CYCLE}",
+        f"-DJG_RAM_BYTES={chip.ram.total}",
+        f"-DJG_CALL_BYTES={chip.ram.per_call}",
         *(
-            f"-DJG_COST_{name.upper()}={model.ticks(cycles)}"
+            f"-DJG_COST_{name.upper()}={ticks(cycles)}"
             for name, cycles in asdict(costs).items()
             if name.startswith(charged)
         ),

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from joulegate import programs
+from joulegate.build.esp_idf.image import Image
+from joulegate.build.esp_idf.options import check_options, requested
+from joulegate.build.esp_idf.recipe import MANIFEST_FILE, Manifest, recipe_of
+from joulegate.build.firmware import firmware_dir
+from joulegate.build.mbedtls import Tree, project_tree
 from joulegate.cache import digest
-from joulegate.config.firmware import firmware_dir
 from joulegate.config.project import Project
 from joulegate.errors import RigFault, UsageError
 from joulegate.files import write_atomically
 from joulegate.paths import cache_dir
-from joulegate.rigs.board import programs
-from joulegate.rigs.board.image import Image
-from joulegate.rigs.board.options import check_options, requested
-from joulegate.rigs.board.recipe import MANIFEST_FILE, Manifest, recipe_of
-from joulegate.rigs.mbedtls import Tree, project_tree
 
 _DEADLINE_S = 1800
 

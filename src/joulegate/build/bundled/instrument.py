@@ -8,7 +8,7 @@ Another local keeps the lowest value that the function gives the stack pointer.
 
 from collections.abc import Sequence
 
-from joulegate.rigs.virtual.wasm import CODE, Module, Reader, leb, sized
+from joulegate.build.bundled.wasm import CODE, Module, Reader, leb, sized
 
 UNCOUNTED = ("jg_probe_", "jg_model_", "jg_line_")
 

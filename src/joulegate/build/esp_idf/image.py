@@ -7,20 +7,20 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 
-from joulegate.config.project import SETTINGS_FILE, Project
-from joulegate.errors import UsageError
-from joulegate.files import MIB, read_bytes, read_json
-from joulegate.records.base import load
-from joulegate.rigs.base import Sizes
-from joulegate.rigs.board.elf import elf_sizes
-from joulegate.rigs.board.options import CONFIG_FILES, check_options
-from joulegate.rigs.board.recipe import (
+from joulegate.build.esp_idf.elf import elf_sizes
+from joulegate.build.esp_idf.options import CONFIG_FILES, check_options
+from joulegate.build.esp_idf.recipe import (
     MANIFEST_FILE,
     Manifest,
     firmware_files,
     recipe_of,
     workload_files,
 )
+from joulegate.build.sizes import Sizes
+from joulegate.config.project import SETTINGS_FILE, Project
+from joulegate.errors import UsageError
+from joulegate.files import MIB, read_bytes, read_json
+from joulegate.records.base import load
 
 _ELF, _APP, _FLASHER = "joulegate.elf", "joulegate.bin", "flasher_args.json"
 _LIMIT_BYTES = 128 * MIB

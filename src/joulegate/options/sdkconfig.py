@@ -7,14 +7,16 @@ exits 0. Here each is an error, since the run would measure something other than
 import difflib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from joulegate.config import symbols
+from joulegate.chips import DEFAULT_CHIP, chip_named
+from joulegate.chips.chip import Chip
 from joulegate.config.project import Project
-from joulegate.config.symbols import MODELLED, OPTIMISATION, PREFIX
 from joulegate.errors import UsageError, suggestion
 from joulegate.files import read_text
+from joulegate.options import symbols
+from joulegate.options.symbols import MODELLED, OPTIMISATION, PREFIX
 
 _SET = re.compile(r'(CONFIG_[A-Za-z0-9_]+)=("(?:[^"\\]|\\.)*"|[^\s"#]*)(\s*#.*)?')
 _NOT_SET = re.compile(r"# (CONFIG_[A-Za-z0-9_]+) is not set")
@@ -40,6 +42,9 @@ class Sdkconfig:
     """The last word on each symbol, in the order given. Of the optimisation levels, the winner."""
     modelled: dict[str, str]
     """Every symbol that the virtual rig models, resolved."""
+    chip: Chip = DEFAULT_CHIP
+    release: str = "v5.5.4"
+    """Of ESP-IDF."""
 
     @property
     def recorded(self) -> dict[str, str]:
@@ -66,7 +71,9 @@ def load_sdkconfig(project: Project) -> Sdkconfig:
         if not (match := _SET.fullmatch(text.strip())):
             raise UsageError("--sdkconfig-set: expected CONFIG_NAME=value")
         assignments.append(Assignment(match[1], match[2] or "n"))
-    return resolve(assignments)
+    firmware = project.settings.firmware
+    chip = chip_named(project.rig.target or firmware.target or DEFAULT_CHIP.target)
+    return replace(resolve(assignments), chip=chip, release=firmware.esp_idf)
 
 
 def parse(text: str, path: Path) -> Iterator[Assignment]:

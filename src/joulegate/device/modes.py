@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from joulegate.config.sdkconfig import Sdkconfig
-from joulegate.config.symbols import PREFIX
+from joulegate.options.sdkconfig import Sdkconfig
+from joulegate.options.symbols import PREFIX
 
 # Neither TLS 1.3 nor a client's default list of groups has these.
 _RETIRED_CURVES = ("secp192r1", "secp224r1")

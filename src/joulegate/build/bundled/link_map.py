@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from joulegate.rigs.base import Sizes
+from joulegate.build.sizes import Sizes
 
 # Address, offset and size. A section's name follows at once, and that of a piece of it indented.
 _ROW = re.compile(

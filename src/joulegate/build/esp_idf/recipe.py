@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Literal
 
+from joulegate.build.esp_idf.options import requested
+from joulegate.build.firmware import board_sources, firmware_dir
+from joulegate.build.mbedtls import Tree
 from joulegate.cache import digest, digest_files, included_by
-from joulegate.config.firmware import board_sources, firmware_dir
 from joulegate.config.project import Project
 from joulegate.files import MIB, read_bytes
 from joulegate.records.base import Record
-from joulegate.rigs.board.options import requested
-from joulegate.rigs.mbedtls import Tree
 
 MANIFEST_FILE = "joulegate.json"
 PADDING = "CONFIG_JOULEGATE_PADDING_BYTES"

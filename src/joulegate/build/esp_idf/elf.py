@@ -8,7 +8,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import Section, SymbolTableSection
 
-from joulegate.rigs.base import Sizes
+from joulegate.build.sizes import Sizes
 
 # By name, since ESP-IDF's constants in flash are marked as writable too.
 _STATIC_RAM = (".dram0.", ".noinit")

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from joulegate.config.firmware import firmware_dir
+from joulegate.build.firmware import firmware_dir
 from joulegate.config.project import Project
-from joulegate.config.sdkconfig import Assignment, load_sdkconfig, parse
 from joulegate.errors import UsageError, suggestion
 from joulegate.files import MIB, read_json, read_text
+from joulegate.options.sdkconfig import Assignment, load_sdkconfig, parse
 
 BOARD_DEFAULTS = "sdkconfig.board"
 CONFIG_FILES = ("config/sdkconfig.json", "config/kconfig_menus.json")

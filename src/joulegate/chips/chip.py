@@ -1,0 +1,54 @@
+"""What Joulegate knows of a chip."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Ram:
+    """In bytes."""
+
+    total: int
+    """For static data, stacks and the heap (ESP-IDF's heap/port/CHIP/memory_layout.c)."""
+    linkable: int
+    """The part of it that the linker can fill (esp_system/ld/CHIP/memory.ld.in)."""
+    system: int
+    """What ESP-IDF, Wi-Fi and lwIP take of that part, by the linker's map of the board's image."""
+    per_call: int
+    """The least stack that a function which calls another takes, by the ABI."""
+
+
+@dataclass(frozen=True)
+class Currents:
+    """Typical mA at 3.3 V, for the chip alone."""
+
+    receive: float
+    """The radio listening, as it always is with power save off."""
+    transmit: float
+    """Sending 802.11n."""
+    cpu: dict[int, tuple[float, float]]
+    """By MHz, idle and busy with the radio off."""
+
+    def listening(self, mhz: int) -> tuple[float, float]:
+        """Idle and busy with the radio on, whose figure is taken to include the slowest clock."""
+        radio = self.receive - self.cpu[min(self.cpu)][0]
+        idle, busy = self.cpu[mhz]
+        return radio + idle, radio + busy
+
+
+@dataclass(frozen=True)
+class Chip:
+    target: str
+    """Its name in ESP-IDF and esptool."""
+    title: str
+    cores: int
+    ram: Ram
+    currents: Currents
+    accelerators: tuple[str, ...]
+    """Those that ESP-IDF's mbedTLS uses by default, as in `CONFIG_MBEDTLS_HARDWARE_*`."""
+    modelled_accelerators: tuple[str, ...] = ()
+    """Those that the virtual rig has. For the others it runs mbedTLS's software."""
+
+    @property
+    def clocks_mhz(self) -> tuple[int, ...]:
+        """Those at which it runs Wi-Fi, the slowest first."""
+        return tuple(sorted(self.currents.cpu))

@@ -1,0 +1,1 @@
+"""The chip, release and sdkconfig options that a project builds with."""

@@ -45,6 +45,8 @@ class Sdkconfig:
     chip: Chip = DEFAULT_CHIP
     release: str = "v5.5.4"
     """Of ESP-IDF."""
+    esp_idf: Path | None = None
+    """That release's folder, if it is on this machine."""
 
     @property
     def recorded(self) -> dict[str, str]:

@@ -51,10 +51,14 @@ def _generate(name: str) -> PrivateKey:
     return ec.generate_private_key(getattr(ec, name.upper())())
 
 
-def draft(subject: str, issuer: str, key: PrivateKey) -> x509.CertificateBuilder:
-    def named(common_name: str) -> x509.Name:
+def draft(
+    subject: str | x509.Name, issuer: str | x509.Name, key: PrivateKey
+) -> x509.CertificateBuilder:
+    def named(name: str | x509.Name) -> x509.Name:
+        if isinstance(name, x509.Name):
+            return name
         organisation = x509.NameAttribute(NameOID.ORGANIZATION_NAME, "Joulegate TEST ONLY")
-        return x509.Name([organisation, x509.NameAttribute(NameOID.COMMON_NAME, common_name)])
+        return x509.Name([organisation, x509.NameAttribute(NameOID.COMMON_NAME, name)])
 
     serial = x509.random_serial_number()
     return x509.CertificateBuilder(named(issuer), named(subject), key.public_key(), serial, *_VALID)

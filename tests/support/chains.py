@@ -11,17 +11,17 @@ from joulegate.config.keys import key_bytes
 NAMES = ("root", "upper", "lower", "leaf")
 
 
-def write_chain(folder, *leaf_extensions):
-    """NAME.pem for each, and key.pem."""
+def write_chain(folder, *leaf_extensions, critical=()):
+    """NAME.pem for each, and key.pem. The authorities get the `critical` extensions."""
     folder.mkdir(exist_ok=True)
-    authority = [x509.BasicConstraints(ca=True, path_length=None)]
+    authority = [x509.BasicConstraints(ca=True, path_length=None), *critical]
     leaf = [x509.SubjectAlternativeName([x509.DNSName("*.product.test")]), *leaf_extensions]
     issuer, issuer_key = NAMES[0], None
     for name in NAMES:
         key = ec.generate_private_key(ec.SECP256R1())
         builder = draft(name, issuer, key)
         for extension in leaf if name == NAMES[-1] else authority:
-            builder = builder.add_extension(extension, critical=False)
+            builder = builder.add_extension(extension, critical=extension in critical)
         certificate = builder.sign(issuer_key or key, hashes.SHA256())
         (folder / f"{name}.pem").write_bytes(certificate.public_bytes(Encoding.PEM))
         issuer, issuer_key = name, key

@@ -1,7 +1,7 @@
 """A key with its certificates: one of the test keys, or a user's own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -38,6 +38,8 @@ class Identity:
     chain: tuple[x509.Certificate, ...]
     trust: tuple[x509.Certificate, ...]
     hostname: str
+    own: bool = False
+    """It is the user's, and no test key that is known to work."""
 
     @property
     def curve(self) -> str | None:
@@ -95,7 +97,7 @@ def files_in(folder: Path) -> OwnKey:
 def load_identity(project: Project, name: str) -> Identity:
     name = key_name(name)
     if name in project.settings.keys:
-        return read_identity(project.settings.keys[name])
+        return replace(read_identity(project.settings.keys[name]), own=True)
     if name not in TEST_KEYS:
         known = [*TEST_KEYS, *project.settings.keys]
         raise UsageError(f"unknown key {name}{suggestion(name, known)}")

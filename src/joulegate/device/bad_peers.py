@@ -7,18 +7,20 @@ from dataclasses import dataclass, replace
 
 from joulegate.config.keys import Identity
 from joulegate.device.channel import Channel, Edit, unchanged
-from joulegate.device.device import Device
+from joulegate.device.device import Account, Device
 from joulegate.device.exchange import Exchange
-from joulegate.device.forgeries import forgeries
+from joulegate.device.forgeries import flipped, forgeries
 from joulegate.device.peer import Peer
 from joulegate.device.sockets import opener
 from joulegate.device.tls import host_context
 from joulegate.errors import Crash
 
-# From RFC 5246 and RFC 5077.
-_HANDSHAKE, _CERTIFICATE, _SESSION_TICKET = 22, 11, 35
+# From RFC 5246, RFC 5077 and RFC 8701.
+_CHANGE_CIPHER_SPEC, _HANDSHAKE, _CERTIFICATE, _SESSION_TICKET = 20, 22, 11, 35
 _RECORD_HEAD_BYTES, _SESSION_ID_AT = 5, 43
 _NO_CERTIFICATES = bytes([_CERTIFICATE, 0, 0, 3, 0, 0, 0])
+_IGNORED_EXTENSION = bytes([0x0A, 0x0A, 0, 0])
+_NO_EXTENDED_MASTER_SECRET = 1  # OpenSSL's option, which Python does not name
 
 
 @dataclass(frozen=True)
@@ -28,20 +30,32 @@ class BadPeer:
     """Its key and chain, if not the good peer's."""
     expected: Identity | None = None
     """The name and authority that the device is told to expect, if not the usual ones."""
+    options: int = 0
+    """For OpenSSL."""
     edit_flight: Edit = unchanged
     edit_data: Edit = unchanged
     gave_in: Callable[[Channel], bool] = lambda _: False
     """An edited handshake fails at its end in any case, so this must tell from what came before."""
 
 
-def check_refusals(device: Device, peer: Peer) -> None:
-    """The device is configured for this peer, and has had one connection with it."""
-    if accepted := [bad.fault for bad in _bad_peers(peer) if _accepts(device, peer, bad)]:
+def check_refusals(device: Device, peer: Peer) -> list[Account]:
+    """Returns the accounts of the refusals. The device has just been configured for this peer.
+
+    It gets a bad peer before any good one too, since that is all that a waking device meets.
+    """
+    shown = []
+    if peer.exchange.mode.device_verifies:
+        first = next(_bad_peers(peer.exchange))
+        shown.append((f"{first.fault} as its first peer", _refusal(device, peer, first)))
+    peer.connect(device)
+    shown += [(bad.fault, _refusal(device, peer, bad)) for bad in _bad_peers(peer.exchange)]
+    if accepted := dict.fromkeys(fault for fault, refusal in shown if not refusal):
         raise Crash("\n".join(f"the device accepted {fault}" for fault in accepted))
+    return [refusal for _, refusal in shown if refusal]
 
 
-def _bad_peers(peer: Peer) -> Iterator[BadPeer]:
-    mode, identity = peer.exchange.mode, peer.exchange.identity
+def _bad_peers(exchange: Exchange) -> Iterator[BadPeer]:
+    mode, identity = exchange.mode, exchange.identity
     if mode.device_verifies:
         for fault, credentials, root in forgeries(identity):
             yield BadPeer(fault, credentials, replace(identity, trust=(root,)) if root else None)
@@ -51,24 +65,39 @@ def _bad_peers(peer: Peer) -> Iterator[BadPeer]:
         yield BadPeer(
             "a server with no certificate",
             edit_flight=_without_certificates,
-            gave_in=lambda channel: channel.answer.startswith(bytes([_HANDSHAKE])),
+            gave_in=lambda channel: _HANDSHAKE in channel.answers,
         )
-        misnamed = replace(identity, hostname=f"{identity.hostname}.bad")
-        yield BadPeer("a certificate for the wrong host name", expected=misnamed)
+        name = identity.hostname
+        for other in (f"{name}.bad", name[:-1], name[:-1] + "xy"[name[-1] in "xX"]):
+            misnamed = replace(identity, hostname=other)
+            yield BadPeer("a certificate for the wrong host name", expected=misnamed)
     if mode.resume:
         yield BadPeer(
             "a session ticket with a bad tag",
             edit_flight=_with_bad_ticket,
             gave_in=lambda channel: bool(channel.tls.session_reused),
         )
+    if not (mode.plain or mode.tls13 or mode.resume or mode.device_verifies):
+        # In those, and with an extended master secret, another check would come before Finished.
+        yield BadPeer(
+            "a handshake that was altered on the way",
+            options=_NO_EXTENDED_MASTER_SECRET,
+            edit_flight=_with_extension,
+            gave_in=lambda channel: _CHANGE_CIPHER_SPEC in channel.answers,
+        )
     if not mode.plain:
-        yield BadPeer("a record with a bad tag", edit_data=lambda data: _flipped(data, len(data)))
+        yield BadPeer("a record with a bad tag", edit_data=lambda data: flipped(data, -1))
 
 
-def _accepts(device: Device, peer: Peer, bad: BadPeer) -> bool:
+def _refusal(device: Device, peer: Peer, bad: BadPeer) -> Account | None:
+    """None if the device accepts it."""
     exchange = peer.exchange
-    context = peer.context if bad.presents is None else host_context(exchange, bad.presents)
-    channel = Channel(context, exchange, peer.session if bad.presents is None else None)
+    if bad.presents is None and not bad.options:
+        channel = Channel(peer.context, exchange, peer.session)
+    else:
+        context = host_context(exchange, bad.presents)
+        context.options |= bad.options
+        channel = Channel(context, exchange)
     if bad.expected:
         _expect(device, replace(exchange, identity=bad.expected))
     with (
@@ -77,20 +106,15 @@ def _accepts(device: Device, peer: Peer, bad: BadPeer) -> bool:
         suppress(ssl.SSLError, ConnectionError),
     ):
         channel.converse(connection, bad.edit_flight, bad.edit_data)
-    refused = device.refused_peer(exchange.mode.device_is_client)
+    refusal = device.refusal(exchange.mode.device_is_client)
     if bad.expected:
         _expect(device, exchange)
-    return not refused or bad.gave_in(channel)
+    return None if bad.gave_in(channel) else refusal
 
 
 def _expect(device: Device, exchange: Exchange) -> None:
     device.trust(exchange.identity)
     device.configure(exchange)
-
-
-def _flipped(data: bytes, end: int) -> bytes:
-    """With the last bit before `end` turned over."""
-    return data[: end - 1] + bytes([data[end - 1] ^ 1]) + data[end:]
 
 
 def _after(data: bytes, at: int, length_bytes: int) -> int:
@@ -107,14 +131,27 @@ def _without_certificates(flight: bytes) -> bytes:
     return flight[:at] + record + flight[_after(flight, at + 3, 2) :]
 
 
-def _with_bad_ticket(hello: bytes) -> bytes:
-    """A ClientHello. mbedTLS puts a ticket's tag at its end."""
+def _extensions_at(hello: bytes) -> int:
+    """Where a ClientHello gives the length of its extensions."""
     at = _SESSION_ID_AT
     for length_bytes in (1, 2, 1):  # past the session's id, the suites and the compression
         at = _after(hello, at, length_bytes)
-    at += 2
+    return at
+
+
+def _with_extension(hello: bytes) -> bytes:
+    longer = bytearray(hello + _IGNORED_EXTENSION)
+    for at in (3, _RECORD_HEAD_BYTES + 2, _extensions_at(hello)):  # record, message, extensions
+        length = int.from_bytes(hello[at : at + 2]) + len(_IGNORED_EXTENSION)
+        longer[at : at + 2] = length.to_bytes(2)
+    return bytes(longer)
+
+
+def _with_bad_ticket(hello: bytes) -> bytes:
+    """mbedTLS puts a ticket's tag at its end."""
+    at = _extensions_at(hello) + 2
     while hello[at : at + 2] != _SESSION_TICKET.to_bytes(2):
         if at >= len(hello):
             raise Crash("the device gave no session ticket")
         at = _after(hello, at + 2, 2)
-    return _flipped(hello, _after(hello, at + 2, 2))
+    return flipped(hello, _after(hello, at + 2, 2) - 1)

@@ -25,8 +25,8 @@ class Channel:
         serving = exchange.mode.device_is_client
         hostname = None if serving else exchange.identity.hostname
         self.tls = context.wrap_bio(self.incoming, self.outgoing, serving, hostname, session)
-        self.answer = b""
-        """The start of what the device sent in answer to our first flight."""
+        self.answers: list[int] = []
+        """The type of the record with which the device answered each of our flights."""
         self._exchange = exchange
         self._flights = 0
 
@@ -57,5 +57,5 @@ class Channel:
                 self.incoming.write(data)
             else:
                 self.incoming.write_eof()
-            if self._flights and not self.answer:
-                self.answer = data
+            if len(self.answers) < self._flights:
+                self.answers += data[:1]

@@ -14,6 +14,7 @@ from joulegate.errors import Crash, RigFault, UsageError
 
 _PIECE_BYTES = 512
 _CLOCK_TOLERANCE = 0.02
+_PARSING_ERRORS = range(0x2000, 0x4000)  # mbedTLS's for X.509 and for public keys
 
 
 class Slot(IntEnum):
@@ -43,6 +44,8 @@ class Account:
     peak_heap_bytes: int
     heap_lost_bytes: int
     peak_stack_bytes: int
+    heap_held_bytes: int = 0
+    """At its end."""
     sent_bytes: int = 0
     received_bytes: int = 0
     steps: tuple[Step, ...] = ()
@@ -93,7 +96,16 @@ class Device:
         return _account(self.link.ask("key"))
 
     def configure(self, exchange: Exchange) -> Account:
-        return _account(self.link.ask("configure", **exchange.device_fields()))
+        try:
+            return _account(self.link.ask("configure", **exchange.device_fields()))
+        except Refusal as refusal:
+            if exchange.identity.own and -refusal.code in _PARSING_ERRORS:
+                raise UsageError(
+                    f"this build of mbedTLS cannot parse your key's certificates "
+                    f"({describe(refusal.code)}); it lacks one of their algorithms, or does not "
+                    "know one of their critical extensions"
+                ) from refusal
+            raise
 
     def begin_fetch(self, server: tuple[str, int]) -> None:
         self.link.send("fetch", address=server[0], port=server[1])
@@ -110,9 +122,10 @@ class Device:
             _account(line), sent_bytes=line.number("sent"), received_bytes=line.number("received")
         )
 
-    def refused_peer(self, as_client: bool) -> bool:
-        """Whether the device broke off the connection that has just ended."""
-        return self._connection_line(as_client).number("code") != 0
+    def refusal(self, as_client: bool) -> Account | None:
+        """The account of the connection that has just ended, if the device broke it off."""
+        line = self._connection_line(as_client)
+        return replace(_account(line), steps=()) if line.number("code") else None
 
     def _connection_line(self, as_client: bool) -> Line:
         line = self.link.expect(*(("ok", "`fetch`") if as_client else ("served", "a request")))
@@ -151,8 +164,7 @@ class Device:
 
 
 def _account(line: Line) -> Account:
-    cycles, peak, lost, stack = map(line.number, ("cycles", "peak", "lost", "stack"))
-    steps = (text.split(":") for text in line.all("step"))
-    return Account(
-        cycles, peak, lost, stack, steps=tuple(Step(name, *map(int, rest)) for name, *rest in steps)
-    )
+    cycles, peak, lost, stack, held = map(line.number, ("cycles", "peak", "lost", "stack", "held"))
+    parts = (text.split(":") for text in line.all("step"))
+    steps = tuple(Step(name, *map(int, rest)) for name, *rest in parts)
+    return Account(cycles, peak, lost, stack, held, steps=steps)

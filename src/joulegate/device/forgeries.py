@@ -10,10 +10,11 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from joulegate.certs import draft
-from joulegate.config.keys import Identity, key_bytes
+from joulegate.config.keys import Identity, PrivateKey, files_in, key_bytes, read_identity
 from joulegate.device.tls import credentials
+from joulegate.paths import ASSETS
 
-_ROOT, _INTERMEDIATE = "Made-up root", "Made-up intermediate"
+_ROOT, _INTERMEDIATE, _IMPOSTOR = "Made-up root", "Made-up intermediate", "Impostor"
 
 
 class Forgery(NamedTuple):
@@ -24,41 +25,73 @@ class Forgery(NamedTuple):
 
 
 def forgeries(identity: Identity) -> Iterator[Forgery]:
-    """All of them are for the identity's host name. Its key stands in for every authority's."""
-
-    def certificate(subject: str, issuer: str, extension: x509.ExtensionType) -> x509.Certificate:
-        unsigned = draft(subject, issuer, identity.key).add_extension(extension, critical=False)
-        return unsigned.sign(identity.key, hashes.SHA256())
-
-    def authority(name: str, ca: bool = True) -> x509.Certificate:
-        return certificate(name, _ROOT, x509.BasicConstraints(ca=ca, path_length=None))
-
+    """All of them are for the identity's key and host name."""
     key = key_bytes(identity.key, Encoding.PEM)
-    root, intermediate = authority(_ROOT), authority(_INTERMEDIATE)
     names = x509.SubjectAlternativeName([x509.DNSName(identity.hostname)])
-    leaf = certificate("Impostor", _INTERMEDIATE, names)
 
-    yield Forgery(
-        "a certificate from an unknown authority", credentials(key, [leaf, intermediate, root])
-    )
-    yield Forgery(
-        "a certificate with a forged signature under its authority's name",
-        credentials(key, [_altered(identity.chain[0]), *identity.chain[1:]]),
-    )
-    yield Forgery(
-        "an intermediate certificate with a forged signature",
-        credentials(key, [leaf, _altered(intermediate)]),
-        root,
-    )
-    yield Forgery(
-        "a certificate whose issuer is no authority",
-        credentials(key, [leaf, authority(_INTERMEDIATE, ca=False)]),
-        root,
-    )
+    def leaf(issuer: str | x509.Name, signer: PrivateKey = identity.key) -> x509.Certificate:
+        unsigned = draft(_IMPOSTOR, issuer, identity.key).add_extension(names, critical=False)
+        return unsigned.sign(signer, hashes.SHA256())
+
+    def authority(
+        name: str | x509.Name,
+        issuer: str | x509.Name,
+        own: PrivateKey = identity.key,
+        ca: bool = True,
+    ) -> x509.Certificate:
+        constraints = x509.BasicConstraints(ca=ca, path_length=None)
+        unsigned = draft(name, issuer, own).add_extension(constraints, critical=False)
+        return unsigned.sign(own, hashes.SHA256())
+
+    root, intermediate = authority(_ROOT, _ROOT), authority(_INTERMEDIATE, _ROOT)
+    trusted = identity.trust[0].subject
+    other_kind, other_key = ("RSA", "rsa1024") if identity.curve else ("ECDSA", "secp256r1")
+    other = read_identity(files_in(ASSETS / "certs" / other_key)).key
+    for fault, chain, trust in (
+        (
+            "a certificate from an unknown authority",
+            [leaf(_INTERMEDIATE), intermediate, root],
+            None,
+        ),
+        ("a self-signed certificate", [leaf(_IMPOSTOR)], None),
+        (
+            "a certificate with a forged signature",
+            [_altered(identity.chain[0]), *identity.chain[1:]],
+            None,
+        ),
+        (
+            "a certificate from an impostor with the trusted authority's name",
+            [leaf(trusted, other), authority(trusted, trusted, other)],
+            None,
+        ),
+        (
+            f"a certificate with a forged {other_kind} signature",
+            [_altered(leaf(_ROOT, other))],
+            authority(_ROOT, _ROOT, other),
+        ),
+        (
+            "an intermediate certificate with a forged signature",
+            [leaf(_INTERMEDIATE), _altered(intermediate)],
+            root,
+        ),
+        (
+            "a certificate whose issuer is no authority",
+            [leaf(_INTERMEDIATE), authority(_INTERMEDIATE, _ROOT, ca=False)],
+            root,
+        ),
+    ):
+        yield Forgery(fault, credentials(key, chain), trust)
     yield Forgery(
         "a good certificate from a peer that does not have its key",
         credentials(_wrong_secret(identity), identity.chain),
     )
+
+
+def flipped(data: bytes, at: int) -> bytes:
+    """With one bit of that byte turned over."""
+    damaged = bytearray(data)
+    damaged[at] ^= 1
+    return bytes(damaged)
 
 
 def _altered(certificate: x509.Certificate) -> x509.Certificate:

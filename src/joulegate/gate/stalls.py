@@ -48,7 +48,9 @@ class StallTest:
 
         # The next one may be longer than any so far; twice as long is taken to be half as likely.
         unseen = min(1, max(self._all, default=STALL_S) / stall_s)
-        shares = (count(self._all) + unseen) / self._requests, count(self._own) / self.base.n
+        # The cell may stall more than the others do, but not on the evidence of one or two.
+        own = count(self._own) - math.sqrt(count(self._own))
+        shares = (count(self._all) + unseen) / self._requests, own / self.base.n
         return min(1, _BAD_DAY * max(shares))
 
 

@@ -41,6 +41,7 @@ FIRST_REQUEST = Metric("first_request_cycles", "first request", "cycles", revisi
 SENT = Metric("sent_bytes", "bytes sent", "B", exact=True)
 PEAK_HEAP = Metric("peak_heap_bytes", "peak heap", "B", exact=True, peak=True, revision=2)
 HEAP_LOST = Metric("heap_lost_bytes", "heap lost", "B", exact=True)
+REFUSAL_HEAP_LOST = Metric("refusal_heap_lost_bytes", "heap lost to bad peers", "B", exact=True)
 PEAK_STACK = Metric("peak_stack_bytes", "peak stack", "B", exact=True, peak=True)
 CODE_SIZE = Metric("code_bytes", "code size", "B", exact=True, revision=2)
 STATIC_RAM = Metric("static_ram_bytes", "static RAM", "B", exact=True)
@@ -58,6 +59,7 @@ METRICS = {
         SENT,
         PEAK_HEAP,
         HEAP_LOST,
+        REFUSAL_HEAP_LOST,
         PEAK_STACK,
         CODE_SIZE,
         STATIC_RAM,

@@ -21,8 +21,10 @@ from joulegate.records.metrics import (
     CYCLES,
     FIRST_REQUEST,
     IDLE_CURRENT,
+    REFUSAL_HEAP_LOST,
     SENT,
     STATIC_RAM,
+    THROUGHPUT,
 )
 from joulegate.rigs.base import DeviceRig
 from joulegate.suite import primitives
@@ -67,9 +69,9 @@ class Bench:
         return self._long_run(cell, metrics, mhz, exchange)
 
     def memory(self, key: str = DEFAULT_KEY, mhz: int = 240) -> Result:
-        """A long run of requests with one key: their memory, and their cycles for a rare stall."""
+        """A long run of requests with one key: their memory, and their time for a rare stall."""
         cell, exchange = _cell("memory", self._inputs(key), key=key), self._exchange("https", key)
-        return self._long_run(cell, (*MEMORY_METRICS, CYCLES.name), mhz, exchange)
+        return self._long_run(cell, (*MEMORY_METRICS, CYCLES.name, THROUGHPUT.name), mhz, exchange)
 
     def primitive(
         self, operation: str, key: str | None = None, size: int | None = None, mhz: int = 240
@@ -169,8 +171,11 @@ class Bench:
         return identity
 
     def _long_run(self, cell: Cell, metrics: Sequence[str], mhz: int, exchange: Exchange) -> Result:
+        if bad_peers := not exchange.mode.plain:
+            metrics = (*metrics, REFUSAL_HEAP_LOST.name)
+
         def probe() -> Probe:
-            return RequestProbe(self._rig, mhz, exchange, bad_peers=True)
+            return RequestProbe(self._rig, mhz, exchange, bad_peers)
 
         return self.measure(cell, metrics, probe, long_run=True)
 
@@ -199,7 +204,7 @@ class Bench:
         else:
             payload = fake_json(min(_within(size, BODY_LIMIT_BYTES), _TILE_BYTES))
         exchange = Exchange(mode, identity, payload, size or len(payload))
-        if key_name(key) in self._project.settings.keys and (why := unfitness(exchange)):
+        if identity.own and (why := unfitness(exchange)):
             raise UsageError(f"key {key} cannot be used in {mode_name} mode: {why}")
         return exchange
 

@@ -1,11 +1,11 @@
 """A cell's peaks of heap and stack, and where the bytes were."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from joulegate.device.device import Account
 from joulegate.records.detail import Breakdown
-from joulegate.records.metrics import HEAP_LOST, PEAK_HEAP, PEAK_STACK
+from joulegate.records.metrics import HEAP_LOST, PEAK_HEAP, PEAK_STACK, REFUSAL_HEAP_LOST
 from joulegate.rigs.base import MemoryUse
 
 MEMORY_METRICS = (PEAK_HEAP.name, HEAP_LOST.name, PEAK_STACK.name)
@@ -21,6 +21,7 @@ class MemoryLog:
         self._stack_steps: dict[str, float] = {}
         self._held: Mapping[str, int] = {}
         self._lost: Counter[str] = Counter()
+        self._lost_to_refusals: Counter[str] = Counter()
         self._requests = 0
 
     def add_account(self, account: Account) -> None:
@@ -41,11 +42,22 @@ class MemoryLog:
             self._requests += requests
         self._held = use.heap_now
 
+    def add_refusals(
+        self, refusals: Iterable[Account], before: MemoryUse, after: MemoryUse
+    ) -> None:
+        """Their stack counts. Their peak of heap is that of made-up chains, and does not."""
+        self.peak_stack_bytes = max(
+            [self.peak_stack_bytes, *(r.peak_stack_bytes for r in refusals)]
+        )
+        self._stack = max(self._stack, after.stack_at_peak, key=_total)
+        self._lost_to_refusals = Counter(after.heap_now) - Counter(before.heap_now)
+
     def breakdowns(self) -> dict[str, Breakdown]:
         lost = {name: size / self._requests for name, size in self._lost.items() if size}
         return {
             PEAK_HEAP.name: Breakdown(symbols=dict(self._heap), steps=self._heap_steps),
             HEAP_LOST.name: Breakdown(symbols=lost),
+            REFUSAL_HEAP_LOST.name: Breakdown(symbols=dict(self._lost_to_refusals)),
             PEAK_STACK.name: Breakdown(symbols=dict(self._stack), steps=self._stack_steps),
         }
 

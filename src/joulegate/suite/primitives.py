@@ -14,6 +14,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from joulegate.config.keys import Identity
+from joulegate.device.forgeries import flipped
+from joulegate.errors import Crash
 from joulegate.suite.jobs import Check, Job, Trial
 
 _DIGEST_BYTES, _IV_BYTES, _TAG_BYTES = 32, 12, 16
@@ -62,23 +64,17 @@ def _bad_signatures(
     for at in (0, _SIGNED_BYTES - 1):
         yield (
             f"the signature of a digest that differs in byte {at}",
-            _flipped(digest, at) + signature,
+            flipped(digest, at) + signature,
         )
-    yield "a damaged signature", digest + _flipped(signature, -1)
+    yield "a damaged signature", digest + flipped(signature, -1)
     if isinstance(identity.key, rsa.RSAPrivateKey):
         numbers = identity.key.private_numbers()
         modulus, size = numbers.public_numbers.n, len(signature)
         block = pow(int.from_bytes(signature), numbers.public_numbers.e, modulus).to_bytes(size)
-        forged = pow(int.from_bytes(_flipped(block, size // 4)), numbers.d, modulus)
+        forged = pow(int.from_bytes(flipped(block, size // 4)), numbers.d, modulus)
         yield "a signature with wrong padding", digest + forged.to_bytes(size)
     else:
         yield "a signature of zeros", digest + utils.encode_dss_signature(0, 0)
-
-
-def _flipped(data: bytes, at: int) -> bytes:
-    damaged = bytearray(data)
-    damaged[at] ^= 1
-    return bytes(damaged)
 
 
 def _generate_rsa_key(identity: Identity) -> Job:
@@ -118,6 +114,8 @@ def _ecdh(identity: Identity) -> Job:
     assert isinstance(identity.key, ec.EllipticCurvePrivateKey)
     curve = identity.key.curve
 
+    points_seen: set[bytes] = set()  # a key pair that is used again would be much faster
+
     def trial(ours: ec.EllipticCurvePrivateKey) -> Trial:
         point = _point(ours)
 
@@ -127,12 +125,15 @@ def _ecdh(identity: Identity) -> Job:
                 peer = ec.EllipticCurvePublicKey.from_encoded_point(curve, theirs)
             except ValueError:
                 return False
+            if theirs in points_seen:
+                raise Crash("the device used an ephemeral key twice")
+            points_seen.add(theirs)
             return ours.exchange(ec.ECDH(), peer) == secret
 
         return Trial(bytes([len(point)]) + point, agrees)
 
     trials = (trial(ec.generate_private_key(curve)) for _ in count())
-    off_curve = Check("a point that is not on the curve", "ecdh", _flipped(next(trials).input, -1))
+    off_curve = Check("a point that is not on the curve", "ecdh", flipped(next(trials).input, -1))
     return Job("ecdh", trials, identity, checks=[off_curve])
 
 
@@ -150,8 +151,8 @@ def _aes_gcm(bits: int) -> Callable[[bytes], Job]:
             Check(what, "aes_gcm_decrypt", given + iv + key, good=given == tag)
             for what, given in (
                 ("a good tag", tag),
-                ("a tag with a wrong first byte", _flipped(tag, 0)),
-                ("a tag with a wrong last byte", _flipped(tag, -1)),
+                ("a tag with a wrong first byte", flipped(tag, 0)),
+                ("a tag with a wrong last byte", flipped(tag, -1)),
             )
         ]
         return Job("aes_gcm", map(trial, repeat(payload)), payload=payload, checks=checks)

@@ -8,7 +8,7 @@ from joulegate.device.exchange import Exchange
 from joulegate.device.peer import Peer
 from joulegate.meter.trace import Trace
 from joulegate.records.detail import Detail, Waveform
-from joulegate.records.metrics import CYCLES, FIRST_REQUEST, HEAP_LOST, SENT
+from joulegate.records.metrics import CYCLES, FIRST_REQUEST, HEAP_LOST, REFUSAL_HEAP_LOST, SENT
 from joulegate.rigs.base import DeviceRig
 from joulegate.suite.probe import DeviceProbe
 from joulegate.suite.profile import ProfileSum
@@ -27,11 +27,9 @@ class RequestProbe(DeviceProbe):
         self._peer = Peer(exchange, rig.clock)
         self._first = ProfileSum()
         self._waveform: Waveform | None = None
+        self._refusal_lost_bytes = self._show_bad_peers() if bad_peers else None
         self._boot()
         self._take_first()
-        if bad_peers:
-            check_refusals(self._device, self._peer)
-            rig.take_memory()
 
     def extend(self, wanted: Mapping[str, int]) -> None:
         while len(self.samples[FIRST_REQUEST.name]) < wanted.get(FIRST_REQUEST.name, 0):
@@ -56,16 +54,24 @@ class RequestProbe(DeviceProbe):
         self._start_paths = self._rig.take_profile()
         self._device.store(self._exchange)
 
+    def _configure(self) -> list[Account]:
+        self._peer.session = None
+        loaded = [self._device.load_key()] if self._exchange.mode.device_has_key else []
+        return [*loaded, self._device.configure(self._exchange)]
+
+    def _show_bad_peers(self) -> int:
+        """In a boot of their own, so that they leave nothing behind. Returns the heap lost."""
+        self._boot()
+        self._configure()
+        before = self._rig.take_memory()
+        refusals = check_refusals(self._device, self._peer)
+        self._memory.add_refusals(refusals, before, self._rig.take_memory())
+        return sum(each.heap_lost_bytes for each in refusals)
+
     def _take_first(self) -> None:
         """All that a device pays if it wakes, connects once and sleeps."""
-        device = self._device
         self._rig.take_profile()
-        accounts = [device.start]
-        if self._exchange.mode.device_has_key:
-            accounts.append(device.load_key())
-        accounts.append(device.configure(self._exchange))
-        self._peer.session = None
-        accounts.append(self._peer.connect(device)[2])
+        accounts = [self._device.start, *self._configure(), self._peer.connect(self._device)[2]]
 
         self.samples[FIRST_REQUEST.name].append(sum(each.cycles for each in accounts))
         for account in accounts:
@@ -74,7 +80,7 @@ class RequestProbe(DeviceProbe):
         for paths in (self._start_paths, self._rig.take_profile()):
             self._first.add_paths(paths)
         self._memory.add_use(self._rig.take_memory())
-        self._heap_has_settled = False
+        self._held_bytes: int | None = None
 
     def _take(self, count: int) -> None:
         requests = self._exchange.mode.requests
@@ -85,6 +91,8 @@ class RequestProbe(DeviceProbe):
         for start_s, end_s, account in windows:
             self._book(account, requests, end_s - start_s, self._active_mj(trace, start_s, end_s))
             self.samples[SENT.name].append(account.sent_bytes / requests)
+            if self._refusal_lost_bytes is not None:
+                self.samples[REFUSAL_HEAP_LOST.name].append(self._refusal_lost_bytes)
         if not self._waveform:
             # The quickest one is the least likely to hold a stall.
             self._waveform = self._draw(trace, *min(windows, key=lambda each: each[1] - each[0]))
@@ -92,11 +100,12 @@ class RequestProbe(DeviceProbe):
     def _connect(self) -> tuple[float, float, Account]:
         """An RSA key's blinding values grow once more on its second use, which is no leak."""
         window = self._peer.connect(self._device)
-        requests = self._exchange.mode.requests if self._heap_has_settled else 0
-        if requests:
-            self.samples[HEAP_LOST.name].append(window[2].heap_lost_bytes / requests)
+        held_bytes, requests = window[2].heap_held_bytes, 0
+        if self._held_bytes is not None:  # from one's end to the next's, so as to miss nothing
+            requests = self._exchange.mode.requests
+            self.samples[HEAP_LOST.name].append((held_bytes - self._held_bytes) / requests)
         self._memory.add_use(self._rig.take_memory(), requests)
-        self._heap_has_settled = True
+        self._held_bytes = held_bytes
         return window
 
     def _draw(self, trace: Trace, start_s: float, end_s: float, account: Account) -> Waveform:

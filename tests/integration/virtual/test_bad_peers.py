@@ -9,12 +9,18 @@ MUTUAL, CLIENT, RESUME = (
     f"protocol[{mode}-secp256r1-240mhz]" for mode in ("mutual", "client", "resume")
 )
 UNKNOWN = "a certificate from an unknown authority"
-FORGED = "a certificate with a forged signature under its authority's name"
+FIRST = f"{UNKNOWN} as its first peer"
+SELF_SIGNED = "a self-signed certificate"
+FORGED = "a certificate with a forged signature"
+FORGED_RSA = "a certificate with a forged RSA signature"
+IMPOSTOR = "a certificate from an impostor with the trusted authority's name"
 FORGED_INTERMEDIATE = "an intermediate certificate with a forged signature"
 NO_AUTHORITY = "a certificate whose issuer is no authority"
 STOLEN = "a good certificate from a peer that does not have its key"
 MISNAMED = "a certificate for the wrong host name"
 NO_CLIENT_CERTIFICATE = "a client with no certificate"
+UNSIGNED = {FORGED, FORGED_RSA, FORGED_INTERMEDIATE}
+UNTRUSTED = {*UNSIGNED, UNKNOWN, FIRST, SELF_SIGNED, IMPOSTOR, NO_AUTHORITY}
 BAD_RECORD = "a record with a bad tag"
 
 
@@ -36,42 +42,73 @@ def test_firmware_that_verifies_nothing_is_a_crash_and_no_baseline(checkout):
     checkout.edit(f"{CORE}/tls.c", "VERIFY_REQUIRED", "VERIFY_NONE")
 
     assert accepted(verifying_cells(checkout)) == {
-        MUTUAL: {UNKNOWN, FORGED, FORGED_INTERMEDIATE, NO_AUTHORITY, STOLEN, NO_CLIENT_CERTIFICATE},
-        CLIENT: {UNKNOWN, FORGED, FORGED_INTERMEDIATE, NO_AUTHORITY, MISNAMED},
+        MUTUAL: {*UNTRUSTED, STOLEN, NO_CLIENT_CERTIFICATE},
+        CLIENT: {*UNTRUSTED, MISNAMED},
     }
     update = checkout.joulegate("baseline", "update", "--reason=faster", "-k", "client")
     assert update.status == 1
     assert "nothing was stored" in update.output
 
 
-@pytest.mark.parametrize(
-    ("file", "function", "skip", "expected"),
-    [
-        (
-            "x509_crt.c",
-            "int x509_crt_check_signature(",
-            "return 0;",
-            {MUTUAL: {FORGED, FORGED_INTERMEDIATE}, CLIENT: {FORGED, FORGED_INTERMEDIATE}},
-        ),
-        (
-            "x509_crt.c",
-            "int x509_crt_check_signature(",
-            "if (child->ca_istrue) return 0;",
-            {MUTUAL: {FORGED_INTERMEDIATE}, CLIENT: {FORGED_INTERMEDIATE}},
-        ),
-        ("x509_crt.c", "void x509_crt_verify_name(", "return;", {CLIENT: {MISNAMED}}),
-        (
-            "x509_crt.c",
-            "int x509_crt_check_parent(",
-            "return x509_name_cmp(&child->issuer, &parent->subject);",
-            {MUTUAL: {NO_AUTHORITY}, CLIENT: {NO_AUTHORITY}},
-        ),
-    ],
-    ids=["signature", "intermediate", "name", "authority"],
-)
-def test_each_check_of_a_certificate_is_missed_alone(checkout, file, function, skip, expected):
-    checkout.plant(checkout.own_mbedtls() / file, function, skip)
-    assert accepted(verifying_cells(checkout)) == expected
+SKIPPED = {
+    "signature": ("int x509_crt_check_signature(", "return 0;", UNSIGNED),
+    "RSA": (
+        "int x509_crt_check_signature(",
+        "if (child->sig_pk == MBEDTLS_PK_RSA) return 0;",
+        {FORGED_RSA},
+    ),
+    "intermediate": (
+        "int x509_crt_check_signature(",
+        "if (child->ca_istrue) return 0;",
+        {FORGED_INTERMEDIATE},
+    ),
+    "self-signed": (
+        "int x509_crt_check_ee_locally_trusted(",
+        "return x509_name_cmp(&crt->issuer, &crt->subject);",
+        {SELF_SIGNED},
+    ),
+    "authority": (
+        "int x509_crt_check_parent(",
+        "return x509_name_cmp(&child->issuer, &parent->subject);",
+        {NO_AUTHORITY},
+    ),
+    "first": (
+        "int x509_crt_verify_restartable_ca_cb(",
+        "static int n; if (!n++) return *flags = 0;",
+        {FIRST},
+    ),
+    "name": ("void x509_crt_verify_name(", "return;", {MISNAMED}),
+    "name's length": ("int x509_crt_check_cn(", "return name->len != cn_len;", {MISNAMED}),
+    "name's start": (
+        "int x509_crt_check_cn(",
+        "return memcmp(name->p, cn, cn_len) != 0;",
+        {MISNAMED},
+    ),
+}
+
+
+@pytest.mark.parametrize("check", SKIPPED)
+def test_each_check_of_a_certificate_is_missed_alone(checkout, check):
+    function, skip, faults = SKIPPED[check]
+    checkout.plant(checkout.own_mbedtls() / "x509_crt.c", function, skip)
+    cells = [CLIENT] if MISNAMED in faults else [CLIENT, MUTUAL]
+    assert accepted(verifying_cells(checkout)) == dict.fromkeys(cells, faults)
+
+
+def test_a_finished_message_that_is_not_compared(checkout):
+    compared = "if (mbedtls_ct_memcmp(ssl->in_msg + mbedtls_ssl_hs_hdr_len(ssl),"
+    checkout.edit(
+        checkout.own_mbedtls() / "ssl_tls.c", compared, compared.replace("(", "(0 && ", 1)
+    )
+    outcome = checkout.pytest("-k", "memory and rsa1024", "--requests=3")
+    assert accepted(outcome) == {"memory[rsa1024]": {"a handshake that was altered on the way"}}
+
+
+def test_an_ephemeral_key_that_is_used_again(checkout):
+    fixed = "return mbedtls_mpi_lset(d, 1234567);"
+    checkout.plant(checkout.own_mbedtls() / "ecp.c", "int mbedtls_ecp_gen_privkey_sw(", fixed)
+    (result,) = checkout.pytest("-k", "ecdh-secp192r1").run.cells
+    assert (result.verdict, result.reason) == ("crash", "the device used an ephemeral key twice")
 
 
 def test_the_handshakes_own_signatures_and_a_missing_certificate(checkout):
@@ -116,7 +153,7 @@ def test_a_users_own_chain_is_forged_too(checkout):
     checkout.plant(
         checkout.own_mbedtls() / "x509_crt.c", "int x509_crt_check_signature(", only_authorities
     )
-    assert list(accepted(verifying_cells(checkout)).values()) == [{FORGED}] * 2
+    assert list(accepted(verifying_cells(checkout)).values()) == [{FORGED, FORGED_RSA}] * 2
 
 
 def test_a_tag_that_is_checked_in_part(checkout):

@@ -70,6 +70,23 @@ def test_a_connection_that_the_firmware_drops_is_not_blamed_on_a_network(checkou
     assert "access point" not in outcome.output
 
 
+def test_a_connection_that_is_left_open_is_the_firmwares_fault(checkout):
+    checkout.edit(f"{CORE}/connection.c", "jg_port_close(connection->socket);", "")
+    (result,) = checkout.pytest("-k", "plain").run.cells
+    assert result.verdict == "crash"
+    assert "it left a connection open" in result.reason
+
+
+def test_a_certificate_that_only_openssl_can_parse_is_named(checkout):
+    chains.write_chain(checkout.root / "own", critical=[x509.InhibitAnyPolicy(0)])
+    checkout.add_settings(chains.settings())
+    with (
+        Session(load_project(start=checkout.root)) as session,
+        pytest.raises(UsageError, match="cannot parse"),
+    ):
+        Bench(session).https_request("product")
+
+
 SIGNS_NOTHING = x509.KeyUsage(False, False, False, False, True, False, False, False, False)
 
 

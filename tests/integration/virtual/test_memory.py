@@ -149,3 +149,18 @@ def test_other_ways_to_use_stack(checkout, statement, verdict, words):
     assert outcome[SEAL_CELL].verdict == verdict
     assert words in outcome[SEAL_CELL].reason + outcome.cause(SEAL_CELL)
     assert (checkout.root / "results/report.html").exists()
+
+
+def test_a_small_leak_on_refusing_a_peer_fails_until_it_is_accepted(checkout):
+    leak = "static void *volatile kept; if (level == 2) kept = __builtin_malloc(24);"
+    checkout.plant(
+        checkout.own_mbedtls() / "ssl_msg.c", "int mbedtls_ssl_send_alert_message(", leak
+    )
+    cell, selection = "protocol[aes128-secp256r1-240mhz]", ("-k", "aes128-", "--requests=5")
+
+    outcome = checkout.pytest(*selection)
+
+    assert outcome.failed_metrics(cell) == {"refusal_heap_lost_bytes"}
+    assert "bad peers grew: mbedtls_ssl_send_alert_message +48 B" in outcome.cause(cell)
+    assert checkout.joulegate("baseline", "update", "--reason=known", *selection).status == 0
+    assert checkout.pytest(*selection).status == 0

@@ -132,3 +132,9 @@ def test_a_cost_in_setting_a_public_key_up_fails_only_the_cold_verification(chec
     checkout.plant(checkout.own_mbedtls() / "rsa.c", check, "planted(100000);")
     outcome = checkout.pytest("-k", "rsa_verify and rsa2048")
     assert outcome.cells("regression") == {"primitive[rsa_verify_cold-rsa2048-240mhz]"}
+
+
+def test_a_leak_and_a_stall_between_two_connections(checkout):
+    checkout.plant(f"{CORE}/http.c", "void jg_serve(", leak(4) + every(20, "planted(40000000);"))
+    outcome = checkout.pytest("-k", "memory and rsa1024")
+    assert outcome.failed_metrics("memory[rsa1024]") >= {"heap_lost_bytes", "throughput_rps"}

@@ -12,7 +12,7 @@ from joulegate.device.line import Line
 from joulegate.device.link import NETWORK, Link
 from joulegate.errors import Crash, RigFault
 
-READY = Line("ready", tuple((name, "1") for name in ("cycles", "peak", "lost", "stack")))
+READY = Line("ready", tuple((name, "1") for name in ("cycles", "peak", "lost", "stack", "held")))
 HELLO = "ok mbedtls=3.6.5"
 
 
@@ -32,7 +32,7 @@ def link_that_hears(*bodies):
 
 
 def served(code, cycles=1000):
-    return f"served code={code} cycles={cycles} sent=1 received=1 peak=1 lost=0 stack=1"
+    return f"served code={code} cycles={cycles} sent=1 received=1 peak=1 lost=0 stack=1 held=1"
 
 
 @pytest.mark.parametrize(("busy_s", "kind"), [(31, Crash), (8, RigFault)])

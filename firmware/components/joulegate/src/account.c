@@ -95,6 +95,7 @@ void jg_account_report(void)
     jg_line_number("cycles", (int64_t)account.cycles);
     jg_line_number("peak", (int64_t)account.peak.heap_bytes);
     jg_line_number("lost", (int64_t)account.heap_now_bytes - (int64_t)account.heap_before_bytes);
+    jg_line_number("held", (int64_t)account.heap_now_bytes);
     jg_line_number("stack", (int64_t)account.peak.stack_bytes);
     for (const step *each = account.steps; each < account.steps + account.step_count; each++) {
         jg_line_text("step", each->name);

@@ -114,7 +114,9 @@ class VirtualDevice:
             with self._busy():
                 self._machine.power_on({**self._identity, "reset": reason})
             while self._serve_next():
-                pass
+                if self._sockets:  # a board would run out of them
+                    os.write(self._serial_fd, b"\npanic: it left a connection open\n")
+                    return "panic"
         except wasmtime.Trap as trap:
             if not select.select([self._off], [], [], 0)[0]:
                 os.write(self._serial_fd, f"\n{trap.message}\npanic: {self._why(trap)}\n".encode())

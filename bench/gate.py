@@ -23,9 +23,9 @@ from bench.gate_model import (
     draw,
     sample_until_decided,
 )
-from joulegate.config.gating import BoardGating
 from joulegate.gate.judge import Gate
-from joulegate.records.metrics import METRICS, Samples
+from joulegate.records.metrics import Samples, metric_named
+from joulegate.rigs.board.settings import BoardSettings
 from joulegate.verdict import Verdict
 
 TRIALS = 2000
@@ -77,7 +77,7 @@ def _simple_rules(before: dict[str, tuple[float, float]], now: Samples) -> dict[
     fixed = t_test = False
     for name, (mean, variance) in _moments([now]).items():
         base, base_variance = before[name]
-        worse = (base - mean) if METRICS[name].higher_is_better else (mean - base)
+        worse = (base - mean) if metric_named(name).higher_is_better else (mean - base)
         fixed |= worse > 0.1 * base
         t_test |= worse > 1.66 * math.sqrt(variance + base_variance)
     return {FIXED: bool(fixed), T_TEST: bool(t_test)}
@@ -86,7 +86,7 @@ def _simple_rules(before: dict[str, tuple[float, float]], now: Samples) -> dict[
 def trial(scenario: Scenario, rivals: bool, seed: int) -> Counter:
     """A fresh baseline and calibration, then an unchanged run and one with each fault."""
     rng = np.random.default_rng(seed)
-    gating = BoardGating()
+    gating = BoardSettings()
     past = [draw(scenario.noise, rng) for _ in range(RUNS)]
     gate = Gate(gating, baseline_of(past, gating, scenario.calibrated), SETUP)
     before = [_moments(list(runs)) for runs in zip(*past, strict=True)] if rivals else []
@@ -113,7 +113,7 @@ def trial(scenario: Scenario, rivals: bool, seed: int) -> Counter:
 
 def stall_trial(seed: int) -> Counter:
     """Whether a long run in the shortest cell fails, with each kind of stall."""
-    rng, gating = np.random.default_rng(seed), BoardGating()
+    rng, gating = np.random.default_rng(seed), BoardSettings()
     gate = Gate(gating, baseline_of([draw(Noise(), rng) for _ in range(RUNS)], gating), SETUP)
     runs = {title: draw(Noise(), rng, fault)[0] for title, fault in STALLS.items()}
     return Counter(

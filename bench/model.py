@@ -13,10 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from joulegate.build.bundled.costs import COSTS, Costs
+from joulegate.build.bundled.toolchain import build
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
 from joulegate.device.device import Slot
 from joulegate.rigs.virtual.rig import VirtualRig
+from joulegate.workloads.boot import boot
 
 HERE = Path(__file__).parent
 MHZ = 240
@@ -79,9 +81,10 @@ def modelled_us(rows: list[Row], costs: Costs = COSTS) -> np.ndarray:
         names = ("CONFIG_MBEDTLS_HARDWARE_MPI", "CONFIG_MBEDTLS_ECP_FIXED_POINT_OPTIM")
         chosen = [f"{name}={'ny'[on]}" for name, on in zip(names, switches, strict=True)]
         variant = replace(project, settings=settings, options=Options("virtual", chosen))
-        with closing(VirtualRig(variant, costs)) as rig:
+        with closing(VirtualRig(variant)) as rig:
+            rig.load(build(variant, costs))
             for row in group:
-                device = rig.boot(MHZ)
+                device = boot(rig, MHZ)
                 device.put(Slot.PAYLOAD, row.bits.to_bytes(2))
                 device.run(row.operation, 1)
                 times = 100 if row.us < 1000 else 1

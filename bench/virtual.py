@@ -17,7 +17,8 @@ from joulegate.device.modes import MODES
 from joulegate.device.peer import Peer
 from joulegate.paths import cache_dir
 from joulegate.payload import fake_json
-from joulegate.rigs.virtual.rig import VirtualRig
+from joulegate.rigs.opening import open_rig
+from joulegate.workloads.boot import boot
 from tests.support import native
 from tests.support.checkout import ROOT
 
@@ -50,10 +51,10 @@ def against_callgrind(folder: Path) -> None:
     program = native.build(folder / "core", ["-Os"], ["-Os"])
     print("One request, software MPI on both sides   counted   Callgrind   ratio")
     with (
-        closing(VirtualRig(native.PROJECT)) as rig,
+        closing(open_rig(native.PROJECT)) as rig,
         native.running("valgrind", "--quiet", "--tool=callgrind", program) as theirs,
     ):
-        ours = rig.boot(240)
+        ours = boot(rig, 240)
         for key in KEYS:
             counted_ms, callgrind_ms = handshake_ms(ours, key, 30), handshake_ms(theirs, key, 7)
             ratio = callgrind_ms / counted_ms

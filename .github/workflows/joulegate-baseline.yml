@@ -41,7 +41,7 @@ jobs:
       - uses: ./.github/actions/joulegate
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with: {pattern: joulegate-rig-*, merge-multiple: true, path: results}
-      - run: joulegate ci measure --rig virtual --reason "$REASON"
+      - run: joulegate ci measure --reason "$REASON"
       - run: joulegate ci propose --reason "$REASON"
         env:
           GITHUB_TOKEN: ${{ github.token }}

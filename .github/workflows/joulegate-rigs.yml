@@ -46,7 +46,7 @@ jobs:
         run: |
           # shellcheck source=/dev/null
           . "$IDF_PATH/export.sh"
-          joulegate build --out results/firmware
+          joulegate ci build --out results/firmware
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with: {name: joulegate-firmware, path: results/firmware, overwrite: true, retention-days: 14}
 

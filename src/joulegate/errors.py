@@ -8,15 +8,23 @@ from joulegate.verdict import USAGE_EXIT_CODE, Verdict
 
 
 class JoulegateError(Exception):
-    """Its message names the cause and, where there is one, the mend."""
+    """Its message names the cause and, where there is one, how to fix it."""
 
-    exit_code: ClassVar[int]
+    exit_code: int
 
 
 class UsageError(JoulegateError):
     """A bad option, setting or input file."""
 
     exit_code = USAGE_EXIT_CODE
+
+
+class NoResults(JoulegateError):
+    """pytest ended without a run, and has said why."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"pytest left no results (exit code {status})")
+        self.exit_code = status if status > 0 else Verdict.INCONCLUSIVE.exit_code
 
 
 class Fault(JoulegateError):

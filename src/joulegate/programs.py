@@ -4,7 +4,8 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from joulegate.errors import RigFault
 
@@ -35,6 +36,32 @@ def run(command: Sequence[str], deadline_s: float, **variables: str) -> str | No
     except (OSError, subprocess.TimeoutExpired) as error:
         raise RigFault(f"cannot run {command[0]}: {error}") from error
     return "\n".join(output.splitlines()[-_SHOWN_LINES:]) if process.returncode else None
+
+
+def output_of(
+    command: Sequence[str | Path],
+    folder: Path,
+    deadline_s: float,
+    stdin: str = "",
+    environment: Mapping[str, str] | None = None,
+) -> str:
+    """For tools such as git, which answer on stdout. A failure is a `RigFault` with their words."""
+    try:
+        return subprocess.run(
+            command,
+            cwd=folder,
+            env={**(environment or os.environ), "GIT_TERMINAL_PROMPT": "0"},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8-sig",
+            errors="replace",
+            timeout=deadline_s,
+            check=True,
+        ).stdout
+    except subprocess.CalledProcessError as error:
+        raise RigFault(error.stderr.strip()) from error
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise RigFault(str(error)) from error
 
 
 def _end_group(process: subprocess.Popen[str]) -> None:

@@ -10,8 +10,8 @@ from joulegate.build.esp_idf import build
 from joulegate.build.mbedtls import project_tree
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
+from joulegate.device import wifi
 from joulegate.paths import ASSETS
-from joulegate.rigs.board import wifi
 from tests.support import modem_lines, stand_in_idf
 from tests.support.i2c import preload_environ
 from tests.support.stand_in_board import StandInBoard

@@ -9,7 +9,7 @@ from joulegate.gate.judge import Gate
 from joulegate.gate.recording import recording
 from joulegate.gate.update import updated
 from joulegate.records.cell import Cell
-from joulegate.records.metrics import METRICS
+from joulegate.records.metrics import metric_named
 from joulegate.records.run import CellResult, Run
 from joulegate.records.setup import Setup, Source
 from joulegate.verdict import Verdict
@@ -54,7 +54,7 @@ def noisy(levels=LEVELS, n=400, noise=0.002, seed=0):
 
 
 def worse(name, fraction, levels=LEVELS):
-    sign = -1 if METRICS[name].higher_is_better else 1
+    sign = -1 if metric_named(name).higher_is_better else 1
     return levels | {name: levels[name] * (1 + sign * fraction)}
 
 

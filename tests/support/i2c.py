@@ -2,7 +2,7 @@
 
     bus = StandInBus(tmp_path / "i2c")
     os.environ |= preload_environ()       # for whichever process opens the meter
-    meter = open_meter(MeterSettings(bus=str(bus.path)))
+    meter = Ina219Settings(bus=str(bus.path)).open()
     bus.draw(138)                         # mA, from now on
     bus.inject("reversed"); bus.mend()
 

@@ -11,9 +11,11 @@ from joulegate.build.bundled.macros import config_header
 from joulegate.build.firmware import core_dir
 from joulegate.build.mbedtls import project_tree
 from joulegate.cache import cached, digest
+from joulegate.clock import RealClock
 from joulegate.config.options import Options
 from joulegate.config.project import load_project
 from joulegate.device.device import Device
+from joulegate.device.link import Link
 from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.rigs.virtual.terminal import Terminal
 
@@ -44,11 +46,12 @@ def build(program, flags, library_flags):
 @contextmanager
 def running(*command):
     """The program as a device. It must exit cleanly at the end of its input."""
-    with Terminal(deadline_s=60) as terminal, tempfile.TemporaryDirectory() as folder:
+    with Terminal(RealClock()) as terminal, tempfile.TemporaryDirectory() as folder:
         ends = {"stdin": terminal.device_fd, "stdout": terminal.device_fd}
         process = subprocess.Popen(command, cwd=folder, **ends)
         try:
-            yield Device(terminal.link, terminal.link.await_boot(), 240)
+            link = Link(terminal.serial, deadline_s=60, simulated=True)
+            yield Device(link, link.await_boot(60), 240)
             terminal.close()
             assert process.wait(60) == 0
         finally:

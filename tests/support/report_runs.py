@@ -3,12 +3,13 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from joulegate.config.settings import CLOCKS_MHZ, TEST_KEYS
+from joulegate.config.settings import TEST_KEYS
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, Profile, Waveform
-from joulegate.records.metrics import METRICS
+from joulegate.records.metrics import metric_named
 from joulegate.records.run import BaselineStamp, CellResult, Comparison, Run
 from joulegate.records.setup import Setup, Source
+from joulegate.study.clock_analysis import CLOCKS_MHZ
 from joulegate.verdict import Verdict, worst
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -38,7 +39,7 @@ def compared(cell, baselines, factor=1.0, rig="virtual", samples=5, **fields):
         Verdict.REGRESSION if factor > 1.01 else Verdict.IMPROVED if factor < 0.99 else Verdict.PASS
     )
     for name, baseline in baselines.items():
-        now = baseline / factor if METRICS[name].higher_is_better else baseline * factor
+        now = baseline / factor if metric_named(name).higher_is_better else baseline * factor
         change = now / baseline - 1 if baseline else 0.0
         taken[name] = [now * noise.gauss(1, 0.002) for _ in range(samples)]
         comparisons.append(

@@ -8,12 +8,13 @@ from joulegate import __version__
 from joulegate.cli.arguments import clear_out, refuse_empty
 from joulegate.cli.lazy import LazyGroup
 from joulegate.errors import JoulegateError, RigFault
+from joulegate.signals import interrupt_on_sigterm
 from joulegate.text import escape_unencodable_output, printable
 from joulegate.verdict import INTERRUPTED_EXIT_CODE, USAGE_EXIT_CODE
 
 COMMANDS = {
     "init": "Set Joulegate up in this folder.",
-    "doctor": "Check a rig, and say how to mend it.",
+    "doctor": "Check a rig, and say how to fix it.",
     "build": "Build the firmware for a board, where ESP-IDF is installed.",
     "certs": "Make new test keys and certificates.",
     "baseline": "Update a rig's baseline.",
@@ -47,7 +48,8 @@ class _Joulegate(LazyGroup):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with interrupt_on_sigterm():  # so that rigs are let go, and compilers end too
+                return super().invoke(ctx)
         except JoulegateError as error:
             click.echo(printable(f"joulegate: {error}"), err=True)
             ctx.exit(error.exit_code)

@@ -1,6 +1,5 @@
 """`joulegate build`."""
 
-import signal
 from pathlib import Path
 
 import click
@@ -24,7 +23,6 @@ def command(project: Project, out: Path) -> None:
     """Build the board's firmware with ESP-IDF, into a folder that --firmware takes."""
     if project.options.firmware:
         raise UsageError("--firmware names a build to flash; this command makes one, in --out")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the compilers end too
     image = build(project, out)
     click.echo(
         f"{out}: image {image.elf_sha256[:16]}, ESP-IDF {image.esp_idf}, "

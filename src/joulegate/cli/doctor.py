@@ -1,30 +1,22 @@
 """`joulegate doctor`."""
 
-import signal
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import click
-from pydantic import ValidationError
 
-from joulegate.build.mbedtls import project_tree
-from joulegate.config.board import BoardSettings
-from joulegate.config.keys import load_identity
 from joulegate.config.options import Options
 from joulegate.config.project import Project, find_project
 from joulegate.config.settings import Settings
-from joulegate.device.exchange import Exchange
-from joulegate.device.modes import MODES
-from joulegate.errors import UsageError
-from joulegate.options.sdkconfig import load_sdkconfig
-from joulegate.payload import project_payload
 from joulegate.records.metrics import FIRST_REQUEST
 from joulegate.rigs.base import DeviceRig, Rig
-from joulegate.rigs.board.checks import Checkup, check_parts
-from joulegate.rigs.opening import open_rig
-from joulegate.suite.requests import RequestProbe
+from joulegate.rigs.board.settings import BoardSettings
+from joulegate.rigs.checkup import Checkup
+from joulegate.rigs.opening import open_rig, rig_type
 from joulegate.text import printable
+from joulegate.workloads import inputs
+from joulegate.workloads.boot import boot
+from joulegate.workloads.request_probe import RequestProbe
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAILED": "red"}
 
@@ -38,47 +30,29 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAILED": "red"}
 def command(
     rig: str | None, firmware: Path | None, no_firmware: bool, port: str | None, bus: str | None
 ) -> None:
-    """Check a rig, and say how to mend it. With no joulegate.toml, check a board's parts."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Check a rig, and say how to fix it. With no joulegate.toml, check a board's parts."""
     options = Options(rig=rig, firmware=firmware)
     if not (project := find_project(options)):
         name, no_firmware = rig or "bench", True
-        settings = Settings(default_rig=name, rigs={name: BoardSettings(kind="board")})
+        settings = Settings(default_rig=name, rigs={name: BoardSettings()})
         project = Project(Path.cwd(), settings, options)
-    project = _rewired(project, port, bus)
+    if port or bus:
+        project = project.with_settings(rigs={project.rig_name: project.rig.rewired(port, bus)})
 
     click.echo(f"Rig {project.rig_name} ({project.rig.kind})")
     checkup = Checkup(_show)
-    if isinstance(project.rig, BoardSettings):
-        check_parts(checkup, project.rig)
-    elif project.rig.kind == "virtual":
-        checkup.check("options", lambda: f"{len(load_sdkconfig(project).asked)} are set")
-        checkup.check("mbedTLS", lambda: project_tree(project).label)
-    if not checkup.first_fault and (not no_firmware or project.rig.kind == "gateway"):
+    rig_type(project).check_parts(project, checkup)
+    if not checkup.first_fault and not (no_firmware and project.rig.has_firmware):
         _check_whole(checkup, project)
     if checkup.first_fault:
         raise click.exceptions.Exit(checkup.first_fault.exit_code)
-
-
-def _rewired(project: Project, port: str | None, bus: str | None) -> Project:
-    if not (port or bus):
-        return project
-    if not isinstance(rig := project.rig, BoardSettings):
-        raise UsageError(f"--port and --bus are for a board, and rig {project.rig_name} is none")
-    meter = rig.meter.model_copy(update={"bus": bus, "url": None}) if bus else rig.meter
-    try:
-        checked = BoardSettings(kind="board", port=port or rig.port, meter=meter)
-    except ValidationError as error:
-        raise UsageError(f"--port: {error.errors()[0]['ctx']['error']}") from error
-    rigs = {project.rig_name: rig.model_copy(update={"port": checked.port, "meter": meter})}
-    return replace(project, settings=project.settings.model_copy(update={"rigs": rigs}))
 
 
 def _check_whole(checkup: Checkup, project: Project) -> None:
     if rig := checkup.check("start", lambda: open_rig(project), _versions):
         with closing(rig):
             if isinstance(rig, DeviceRig):
-                mhz = max(project.settings.matrix.mhz)
+                mhz = inputs.clock(project, None)
                 if checkup.check("network", lambda: _join(rig, mhz)):
                     checkup.check("handshake", lambda: _shake_hands(project, rig, mhz))
             if checkup.first_fault and rig.log:
@@ -93,13 +67,13 @@ def _versions(rig: Rig) -> str:
 
 
 def _join(rig: DeviceRig, mhz: int) -> str:
-    address, _ = rig.boot(mhz).address
+    address, _ = boot(rig, mhz).address
     return ", ".join([address, *map(" ".join, rig.setup.conditions.items())])
 
 
 def _shake_hands(project: Project, rig: DeviceRig, mhz: int) -> str:
-    key, payload = project.settings.matrix.keys[0], project_payload(project)
-    exchange = Exchange(MODES["https"], load_identity(project, key), payload, len(payload))
+    key = project.settings.matrix.keys[0]
+    exchange = inputs.exchange_of(project, "https", key)
     (cycles,) = RequestProbe(rig, mhz, exchange).samples[FIRST_REQUEST.name]
     modelled = " (modelled)" if rig.setup.modelled else ""
     return f"{key} at {mhz} MHz, {FIRST_REQUEST.format(cycles)}{modelled}"

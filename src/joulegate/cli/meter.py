@@ -2,7 +2,6 @@
 
 import math
 import re
-import signal
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -81,7 +80,6 @@ def serve(
             raise UsageError(f"--meter {meter}: give NAME={_PLACE}, with a new NAME each time")
         # Each client gives its own range; until then, one that suits any shunt.
         specs[name] = _spec(place, range_ma=1, longest_capture_s=longest_capture_s)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Service(host, port, Leases(specs, lease_s)) as service:
         click.echo(f"Serving {', '.join(specs)} on {host} port {service.server_address[1]}")
         service.serve_forever(poll_interval=0.1)

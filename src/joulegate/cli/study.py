@@ -7,16 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from joulegate.cli.lazy import LazyGroup
+from joulegate import plugins
+from joulegate.errors import suggestion
 
 if TYPE_CHECKING:
     from joulegate.report.study import Study
 
-STUDIES = {
-    "clock": "Seven keys at three clocks (Suárez-Albela et al., 2019).",
-    "energy": "Primitives, handshakes and battery life (Wander et al., 2005).",
-    "gateway": "HTTPS on a Linux gateway under load.",
-}
 _QUICK_REQUESTS = 5
 
 with_results_dir = click.option(
@@ -28,7 +24,18 @@ with_results_dir = click.option(
 )
 
 
-@click.group(cls=LazyGroup, summaries=STUDIES, prefix=f"{__name__}_")
+class _Studies(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return plugins.names("studies")
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        found: click.Command | None = plugins.find("studies", cmd_name)
+        if not found:
+            ctx.fail(f"unknown command {cmd_name}{suggestion(cmd_name, self.list_commands(ctx))}")
+        return found
+
+
+@click.group(cls=_Studies)
 def command() -> None:
     """Run the experiment of a paper, and check its findings."""
 
@@ -44,7 +51,6 @@ def as_study(name: str, usual: int) -> Callable[[Callable[..., "Study"]], click.
     from joulegate.config.gating import FEWEST_REQUESTS
     from joulegate.report.study import publish
     from joulegate.study import Recorder
-    from joulegate.suite.signals import interrupt_on_sigterm
 
     def decorate(run_study: Callable[..., "Study"]) -> click.Command:
         @click.command(name)
@@ -60,8 +66,7 @@ def as_study(name: str, usual: int) -> Callable[[Callable[..., "Study"]], click.
         def run(quick: bool, requests: int | None, results_dir: Path, **given: Any) -> None:
             requests = requests or (_QUICK_REQUESTS if quick else usual)
             recorder = Recorder(requests, results_dir / f"study-{name}", Console(stderr=True))
-            with interrupt_on_sigterm():
-                publish(run_study(recorder=recorder, **given), results_dir, Console())
+            publish(run_study(recorder=recorder, **given), results_dir, Console())
 
         return run
 

@@ -6,21 +6,19 @@ from pydantic import ValidationError
 from joulegate.cli.study import as_study
 from joulegate.config.battery import Battery
 from joulegate.config.project import Project
-from joulegate.config.settings import CLOCKS_MHZ
 from joulegate.errors import UsageError
 from joulegate.report.study import Study
 from joulegate.study import Recorder
 from joulegate.study.energy import run_study
+from joulegate.workloads.inputs import clock
 
 
 @as_study("energy", usual=30)
-@click.option(
-    "--mhz", type=click.Choice(list(map(str, CLOCKS_MHZ))), default="240", help="The clock."
-)
+@click.option("--mhz", type=int, help="The clock. By default the chip's fastest.")
 @click.option("--capacity-mah", type=float, help="The battery's capacity.")
 @click.option("--sleep-ua", type=float, help="The current between connections.")
 @click.option("--connections-per-day", type=float, help="How often the device connects.")
-def command(project: Project, recorder: Recorder, mhz: str, **asked: float | None) -> Study:
+def command(project: Project, recorder: Recorder, mhz: int | None, **asked: float | None) -> Study:
     """Primitives, handshakes and battery life, beside Wander et al. (2005).
 
     The battery is that of [battery] in joulegate.toml, with any options laid over it.
@@ -32,4 +30,4 @@ def command(project: Project, recorder: Recorder, mhz: str, **asked: float | Non
         first = error.errors()[0]
         raise UsageError(f"--{str(first['loc'][0]).replace('_', '-')}: {first['msg']}") from error
     battery = (project.settings.battery or Battery()).model_copy(update=given)
-    return run_study(project, recorder, int(mhz), battery)
+    return run_study(project, recorder, clock(project, mhz), battery)

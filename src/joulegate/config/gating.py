@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from joulegate.config.base import KeyName, Percent, Table, UnknownName
 from joulegate.records.cell import Cell
-from joulegate.records.metrics import METRICS, THROUGHPUT
+from joulegate.records.metrics import THROUGHPUT, find_metric, metric_named, metric_names
 
 FEWEST_REQUESTS = 3
 """Fewer say nothing of how much they vary."""
@@ -14,8 +14,8 @@ FEWEST_REQUESTS = 3
 
 def _metric_name(text: str) -> str:
     name = text.strip().lower()
-    if name not in METRICS:
-        raise UnknownName("metric", text, list(METRICS))
+    if not find_metric(name):
+        raise UnknownName("metric", text, metric_names())
     return name
 
 
@@ -46,7 +46,7 @@ class Limit(Table):
             return self
         if self.metric is None:
             raise ValueError("at_most and at_least need a metric")
-        rises = METRICS[self.metric].higher_is_better
+        rises = metric_named(self.metric).higher_is_better
         if (self.at_most if rises else self.at_least) is not None:
             raise ValueError(f"{self.metric} takes {'at_least' if rises else 'at_most'}")
         return self
@@ -104,32 +104,4 @@ class Gating(Table):
                 bounds += [bound for bound in (limit.at_most, limit.at_least) if bound is not None]
                 if limit.under_s and metric == THROUGHPUT.name:
                     bounds.append(1 / limit.under_s)
-        return (max if METRICS[metric].higher_is_better else min)(bounds, default=None)
-
-
-class BoardGating(Gating):
-    """The defaults for a physical board."""
-
-    false_alarms: Percent = 0.005
-    min_requests: Requests = 4
-    max_requests: Requests = 100
-    baseline_requests: Requests = 100
-
-    stalls = True
-    assumed_drift = 0.005
-    assumed_meter_drift = 0.02
-    assumed_layout = 0.2
-    interrupt_bytes = 256  # ESP-IDF's XT_STK_FRMSZ is 192
-
-
-class GatewayGating(Gating):
-    """The defaults for a Linux server under load, where a request is a round of about a second."""
-
-    tolerance: Percent = 0.05
-    false_alarms: Percent = 0.005
-    max_requests: Requests = 20
-    baseline_requests: Requests = 10
-
-    stalls = True
-    assumed_drift = 0.04
-    assumed_meter_drift = 0.04
+        return (max if metric_named(metric).higher_is_better else min)(bounds, default=None)

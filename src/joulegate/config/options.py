@@ -42,6 +42,12 @@ class Options:
     tolerance: float | None = None
     requests: int | None = None
 
+    def gate_arguments(self) -> list[str]:
+        """Those that only pytest takes."""
+        tolerance = None if self.tolerance is None else f"{self.tolerance * 100:.12g}%"
+        given = {"tolerance": tolerance, "requests": self.requests}
+        return [f"--{name}={value}" for name, value in given.items() if value is not None]
+
     def as_arguments(self) -> list[str]:
         """The arguments that make pytest choose the same rig, firmware and baseline."""
         arguments = []

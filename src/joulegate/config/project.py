@@ -3,17 +3,19 @@
 import re
 import sys
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Self
 
 from pydantic import ValidationError
 
 from joulegate.config.base import UnknownName
+from joulegate.config.kinds import RigSettings
 from joulegate.config.options import Options
 from joulegate.config.root import OWN_PYTEST_FILE, find_root
 from joulegate.config.root import SETTINGS_FILE as SETTINGS_FILE
-from joulegate.config.settings import RigSettings, Settings
+from joulegate.config.settings import Settings
 from joulegate.errors import UsageError, suggestion
 from joulegate.files import read_text
 
@@ -36,6 +38,16 @@ class Project:
             raise UsageError(f"{SETTINGS_FILE} has no rig called {self.rig_name}{hint}")
         return rigs[self.rig_name]
 
+    def with_options(self, **changes: Any) -> Self:
+        return replace(self, options=replace(self.options, **changes))
+
+    def with_settings(self, **changes: Any) -> Self:
+        return replace(self, settings=self.settings.model_copy(update=changes))
+
+    def on_rig(self, name: str) -> Self:
+        """With none of the options, which were for another rig."""
+        return replace(self, options=Options(rig=name))
+
     @property
     def baseline_path(self) -> Path:
         default = self.root / "tests" / "baselines" / f"{self.rig_name}.json"
@@ -46,7 +58,8 @@ class Project:
         """Runs the suite on this rig, with this firmware and baseline."""
         own = self.root / OWN_PYTEST_FILE
         settings = [f"--config-file={own}"] if own.exists() else []
-        return [sys.executable, "-m", "pytest", *settings, *self.options.as_arguments()]
+        python = [sys.executable, *["-P"] * sys.flags.safe_path]
+        return [*python, "-m", "pytest", *settings, *self.options.as_arguments()]
 
     @property
     def sdkconfig_paths(self) -> list[Path]:

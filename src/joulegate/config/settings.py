@@ -1,35 +1,31 @@
 """The tables of joulegate.toml."""
 
 from collections import Counter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
-    PositiveFloat,
     StringConstraints,
     model_validator,
 )
 
+from joulegate.chips import CHIPS
 from joulegate.config.base import KeyName, ProjectPath, Table, UnknownName
 from joulegate.config.battery import Battery
-from joulegate.config.board import BoardSettings
 from joulegate.config.firmware import Firmware
-from joulegate.config.gateway import PLAIN, GatewaySettings
-from joulegate.config.gating import Gating
-from joulegate.config.rig import RigTable
+from joulegate.config.kinds import AnyRig
 
 TEST_KEYS = ("rsa1024", "rsa2048", "rsa3072", "secp192r1", "secp224r1", "secp256r1", "secp384r1")
-CLOCKS_MHZ = (80, 160, 240)
 BODY_LIMIT_BYTES = 128 * 1024
 PAYLOAD_LIMIT_BYTES = 32 * 1024
 """What the device holds in RAM. A longer body repeats the payload."""
 
 
-def check_clock(mhz: int) -> int:
-    if mhz not in CLOCKS_MHZ:
-        raise ValueError(f"the ESP32 runs Wi-Fi at 80, 160 or 240 MHz, not {mhz}")
+def _clock(mhz: int) -> int:
+    known = sorted({each for chip in CHIPS.values() for each in chip.clocks_mhz})
+    if mhz not in known:
+        raise ValueError(f"no chip runs Wi-Fi at {mhz} MHz; choose from {str(known)[1:-1]}")
     return mhz
 
 
@@ -40,35 +36,29 @@ def _distinct(values: list[object]) -> list[object]:
     return values
 
 
-def _known_kind(table: object) -> object:
-    kinds = ["virtual", "board", "gateway"]
-    if isinstance(table, dict) and "kind" not in table:
-        raise ValueError(f"a rig needs a kind: {', '.join(kinds)}")
-    if isinstance(table, dict) and table["kind"] not in kinds:
-        raise UnknownName("kind", str(table["kind"]), kinds)
-    return table
-
-
 Distinct = AfterValidator(_distinct)
-Clocks = Annotated[list[Annotated[int, AfterValidator(check_clock)]], Field(min_length=1), Distinct]
+Clocks = Annotated[list[Annotated[int, AfterValidator(_clock)]], Field(min_length=1), Distinct]
 Keys = Annotated[list[KeyName], Field(min_length=1), Distinct]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 
 class Matrix(Table):
     keys: Keys = list(TEST_KEYS)
-    mhz: Clocks = list(CLOCKS_MHZ)
+    mhz: Clocks | None = None
+    """By default all of the chip's."""
     payload: ProjectPath | None = None
 
 
 class Primitives(Table):
-    mhz: Clocks = [240]
+    mhz: Clocks | None = None
+    """By default the chip's fastest."""
     bytes: list[Annotated[int, Field(ge=1, le=PAYLOAD_LIMIT_BYTES)]] = [64, 16384]
 
 
 class Protocols(Table):
     keys: Keys = ["secp256r1"]
-    mhz: Clocks = [240]
+    mhz: Clocks | None = None
+    """By default the chip's fastest."""
     bytes: list[Annotated[int, Field(ge=1, le=BODY_LIMIT_BYTES)]] = [32, 16384, BODY_LIMIT_BYTES]
 
 
@@ -84,17 +74,6 @@ class OwnKey(Table):
     """By default the first DNS name in the device's certificate."""
 
 
-class VirtualSettings(RigTable, Gating):
-    kind: Literal["virtual"]
-    deadline_s: PositiveFloat = 10
-    """Seconds of the host's CPU after which firmware counts as hung. It outruns the chip."""
-
-    parallel = True
-
-
-RigSettings = VirtualSettings | BoardSettings | GatewaySettings
-
-
 class Settings(Table):
     default_rig: str = "virtual"
     firmware: Firmware = Field(default={}, validate_default=True)
@@ -103,15 +82,18 @@ class Settings(Table):
     protocols: Protocols = Protocols()
     keys: dict[KeyName, OwnKey] = {}
     battery: Battery | None = None
-    rigs: dict[
-        Name, Annotated[RigSettings, Field(discriminator="kind"), BeforeValidator(_known_kind)]
-    ] = {"virtual": VirtualSettings(kind="virtual")}
+    rigs: dict[Name, AnyRig] = Field({"virtual": {"kind": "virtual"}}, validate_default=True)
 
     @model_validator(mode="after")
     def _keys_exist(self) -> Self:
         known = [*TEST_KEYS, *self.keys]
-        limited = [limit.key for rig in self.rigs.values() for limit in rig.limits]
+        limited = (
+            limit.key
+            for rig in self.rigs.values()
+            for limit in rig.limits
+            if limit.key and limit.key not in rig.more_keys
+        )
         for key in [*self.matrix.keys, *self.protocols.keys, *limited]:
-            if key not in (*known, None, PLAIN):
-                raise UnknownName("key", str(key), known)
+            if key not in known:
+                raise UnknownName("key", key, known)
         return self

@@ -14,6 +14,7 @@ from typing import Any
 import serial
 from pytest_embedded.log import PexpectProcess
 
+from joulegate.clock import Clock
 from joulegate.errors import RigFault
 
 _LOG_CHUNKS = 2000
@@ -27,7 +28,10 @@ def unplugged(error: OSError) -> RigFault:
 class Console:
     """Stands where pytest-embedded expects its message queue."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock) -> None:
+        self.line_times_s: deque[float] = deque()
+        """When each line that is still to be read arrived."""
+        self._clock = clock
         output, self._input = os.pipe()
         self.pexpect_proc = PexpectProcess(output)
         self.pexpect_proc.delayafterread = None
@@ -62,11 +66,15 @@ class Console:
                 else:
                     if data:
                         self._log.append(data)
-                        os.write(self._input, data)
+                        self._pass_on(data)
 
     def lose(self, fault: RigFault) -> None:
         self.lost = fault
-        os.write(self._input, b"\n")  # which wakes whoever waits
+        self._pass_on(b"\n")  # which wakes whoever waits
+
+    def _pass_on(self, data: bytes) -> None:
+        self.line_times_s += [self._clock.now()] * data.count(b"\n")
+        os.write(self._input, data)
 
     def close(self, dut_serial: Any = None) -> None:
         """The pipe's far end goes first, since the port's reader may be blocked on it."""

@@ -1,13 +1,10 @@
-"""Commands and replies over a `dut`, and telling a crash from a rig fault."""
+"""Commands and replies over a serial port, and telling a crash from a rig fault."""
 
 import re
-from typing import Any
-
-import pexpect
 
 from joulegate.clock import slices
-from joulegate.device.console import Console, unplugged
 from joulegate.device.line import Line, decode, encode
+from joulegate.device.serial_log import SerialLog
 from joulegate.errors import Crash, Fault, RigFault
 
 # The core's own errors, from core.h. mbedTLS's are negative.
@@ -51,26 +48,20 @@ class Disconnected(RigFault):
 
 
 class Link:
-    def __init__(
-        self, dut: Any, console: Console, deadline_s: float, simulated: bool = False
-    ) -> None:
-        self.dut = dut
-        self.console = console
+    def __init__(self, serial: SerialLog, deadline_s: float, simulated: bool = False) -> None:
+        self.serial = serial
         self.deadline_s = deadline_s
         """The longest that the device may take over anything."""
         self._simulated = simulated
         """The device runs on this host. It loses no packet, and tells by itself when it hangs."""
-        self.last_panic = ""
+        self._panic = ""
 
     def ask(self, verb: str, **fields: int | str | bytes) -> Line:
         self.send(verb, **fields)
         return self.expect("ok", f"`{verb}`")
 
     def send(self, verb: str, **fields: int | str | bytes) -> None:
-        try:
-            self.dut.write(encode(verb, **fields))
-        except OSError as error:
-            raise unplugged(error) from error
+        self.serial.write(encode(verb, **fields))
 
     def await_boot(self, within_s: float | None = None) -> Line | None:
         """Skip all that came before a reset. None if the firmware does not come up."""
@@ -78,7 +69,7 @@ class Link:
             try:
                 line = self._read_line(timeout_s)
             except RigFault:  # the reset may have cut a line short
-                if self.console.lost:
+                if self.serial.console.lost:
                     raise
             else:
                 if line and line.verb == "ready":
@@ -132,7 +123,7 @@ class Link:
             reset = line.get("reset")
             if reset in _RIG_RESETS:
                 return RigFault(f"the device reset during {after}: {_RIG_RESETS[reset]}")
-            why, self.last_panic = self.last_panic and f": {self.last_panic}", ""
+            why, self._panic = self._panic and f": {self._panic}", ""
             return Crash(f"the device reset during {after} (reset reason: {reset}){why}")
         if line.verb == "error" and line.get("reason").startswith("line-"):
             return RigFault(f"{after} reached the device damaged; check the USB cable")
@@ -176,15 +167,11 @@ class Link:
 
     def _read_line(self, timeout_s: float) -> Line | None:
         """None for silence, or for a line of the device's log."""
-        if self.console.lost:
-            raise self.console.lost
-        try:
-            text = self.dut.expect_exact(b"\n", timeout=timeout_s, return_what_before_match=True)
-        except pexpect.TIMEOUT:
+        if not (heard := self.serial.read_line(timeout_s)):
             return None
-        if panic := _PANIC.search(text):
-            self.last_panic = panic[1].decode().strip()
-        return decode(text)
+        if panic := _PANIC.search(heard.text):
+            self._panic = panic[1].decode().strip()
+        return decode(heard.text)
 
 
 def _is_hello(line: Line) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 from joulegate.errors import UsageError
@@ -11,7 +12,7 @@ from joulegate.gate.figures import cost, cost_spread, mean_and_deviation, pool, 
 from joulegate.gate.judge import moved_by_layout
 from joulegate.gate.recording import Recording
 from joulegate.records.baseline import Baseline, Calibration, Drift, Figure, hardware
-from joulegate.records.metrics import ENERGY, METRICS, THROUGHPUT, Metric
+from joulegate.records.metrics import ENERGY, THROUGHPUT, Metric, metric_named
 from joulegate.records.setup import Setup
 
 FEWEST_RUNS = 3
@@ -48,7 +49,8 @@ def calibrated(
         check_rig(baseline, each.setup)
     drift: dict[str, Drift] = {}
     own: dict[str, dict[str, Drift]] = {}
-    for name, metric in METRICS.items():
+    for name in dict.fromkeys(chain(*repeats.figures.values())):
+        metric = metric_named(name)
         scatters = {
             cell_id: scatter
             for cell_id, figures in repeats.figures.items()
@@ -160,7 +162,7 @@ def _layout(repeats: Recording, padded: Sequence[Recording]) -> dict[str, float]
     widest: dict[str, float] = {}
     for cell_id, figures in repeats.figures.items():
         for name in figures:
-            metric = METRICS[name]
+            metric = metric_named(name)
             runs = (build.figures.get(cell_id, {}).get(name) for build in builds)
             levels = [cost(metric, pool(metric, each).value) for each in runs if each]
             if moved_by_layout(metric) and len(levels) > 1 and min(levels) > 0:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from joulegate.gate.growth import MOST_NAMED, growth_of, memory_changes, movers_of
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, Profile
-from joulegate.records.metrics import CYCLES, FIRST_REQUEST, METRICS
+from joulegate.records.metrics import CYCLES, FIRST_REQUEST, metric_named
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict
@@ -59,7 +59,9 @@ def explain(
             lines += _profile_changes(before.steady, now.steady, "a request")
         lines += memory_changes(moved, before.memory, now.memory)
     verdicts = {each.metric: each.verdict for each in comparisons}
-    slower = any(c.verdict is Verdict.REGRESSION and not METRICS[c.metric].exact for c in notable)
+    slower = any(
+        c.verdict is Verdict.REGRESSION and not metric_named(c.metric).exact for c in notable
+    )
     if slower and first is None and verdicts.get(CYCLES.name) is Verdict.PASS:
         lines.append("Cycles are within their limit, so look at waiting time and current draw.")
     return list(dict.fromkeys(lines))
@@ -82,26 +84,25 @@ def note_off_model(run: Run) -> Run:
     """A merged run, with a note on each board cell that is slower where the virtual one is not."""
     steady: dict[str, set[str]] = defaultdict(set)
     for result in run.cells:
-        if _kind(run, result) == "virtual" and result.verdict is not Verdict.REGRESSION:
+        if _is_modelled(run, result) and result.verdict is not Verdict.REGRESSION:
             steady[result.cell.id] |= {c.metric for c in result.comparisons if c.verdict.green}
 
     def noted(result: CellResult) -> CellResult:
         slower = {
             each.metric
             for each in result.comparisons
-            if each.verdict is Verdict.REGRESSION and not METRICS[each.metric].exact
+            if each.verdict is Verdict.REGRESSION and not metric_named(each.metric).exact
         }
         unseen = slower and slower <= steady[result.cell.id]
-        if _kind(run, result) == "board" and unseen and OFF_MODEL not in result.cause:
+        if not _is_modelled(run, result) and unseen and OFF_MODEL not in result.cause:
             return result.model_copy(update={"cause": [*result.cause, OFF_MODEL]})
         return result
 
     return run.model_copy(update={"cells": [noted(result) for result in run.cells]})
 
 
-def _kind(run: Run, result: CellResult) -> str | None:
-    setup = run.setups.get(result.rig)
-    return setup.kind if setup else None
+def _is_modelled(run: Run, result: CellResult) -> bool:
+    return result.rig in run.setups and run.setups[result.rig].modelled
 
 
 def some(names: Sequence[str], most: int) -> str:

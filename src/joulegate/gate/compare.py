@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from joulegate.config.gating import Gating
 from joulegate.errors import UsageError
@@ -16,7 +15,8 @@ from joulegate.gate.update import updated
 from joulegate.records.baseline import Baseline, Calibration
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail
-from joulegate.records.metrics import METRICS
+from joulegate.records.metrics import find_metric
+from joulegate.records.results import Results
 from joulegate.records.run import CellResult, Run
 from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict
@@ -27,7 +27,7 @@ Rules = Callable[[Setup], tuple[Gating, Calibration | None]]
 
 @dataclass(frozen=True)
 class Side:
-    path: Path
+    name: str
     record: Run | Baseline
     details: Mapping[str, Detail]
 
@@ -36,10 +36,20 @@ class Side:
         record = self.record
         return record.setups if isinstance(record, Run) else {record.setup.rig: record.setup}
 
+    def details_on(self, rig: str) -> Mapping[str, Detail]:
+        """By cell id. A side with one rig stands for any."""
+        if isinstance(self.record, Baseline) or len(self.setups) == 1:
+            return self.details
+        return Results(self.record, self.details).details_on(rig)
+
 
 def compared(a: Side, b: Side, rules: Rules, tolerance: float | None = None) -> Run:
     """The cells of `b` as a run that was held to `a`."""
-    if isinstance(a.record, Run) and isinstance(b.record, Run) and _twins(a.record, b.record):
+    if (
+        isinstance(a.record, Run)
+        and isinstance(b.record, Run)
+        and _are_model_and_board(a.record, b.record)
+    ):
         return merged([a.record, b.record], {}, b.record.started)
     judges = {rig: _Judge(a, b, setup, rules, tolerance) for rig, setup in b.setups.items()}
     stamps = {rig: judge.baseline.stamp for rig, judge in judges.items() if judge.baseline}
@@ -69,16 +79,19 @@ def _of_run(a: Side, run: Run, judges: Mapping[str, "_Judge"]) -> Run:
     }
     held = run.model_copy(update={"cells": cells, "left_out": left_out})
     for rig in filter(judges.__contains__, run.whole):
-        reason = f"it is in {a.path}, but the whole suite left it out"
+        reason = f"it is in {a.name}, but the whole suite left it out"
         held = as_whole_suite(held, rig, judges[rig].baseline, reason=reason)
     return note_off_model(held)
 
 
-def _twins(one: Run, other: Run) -> bool:
-    """A board's run and a virtual run of one commit. Their figures do not compare; verdicts do."""
-    kinds = sorted(setup.kind for run in (one, other) for setup in run.setups.values())
+def _are_model_and_board(one: Run, other: Run) -> bool:
+    """Of the same cells and commit. Their figures do not compare, but their verdicts do."""
+    modelled = sorted(setup.modelled for run in (one, other) for setup in run.setups.values())
+    shared = {each.cell.workload for each in one.cells} & {
+        each.cell.workload for each in other.cells
+    }
     same_code = one.source.commit == other.source.commit != ""
-    return kinds == ["board", "virtual"] and same_code
+    return modelled == [False, True] and bool(shared) and same_code
 
 
 class _Judge:
@@ -88,6 +101,7 @@ class _Judge:
         self, a: Side, b: Side, setup: Setup, rules: Rules, tolerance: float | None
     ) -> None:
         self._a, self._b, self._setup, self._tolerance = a, b, setup, tolerance
+        self._details = [side.details_on(setup.rig) for side in (a, b)]
         self._gating, stored = rules(setup)
         self.baseline = _as_baseline(a, setup.rig, self._gating.stalls)
         own = [side.record.calibration for side in (a, b) if isinstance(side.record, Baseline)]
@@ -98,7 +112,7 @@ class _Judge:
         self._gate = self._gate_for(setup)
 
     def of_samples(self, result: CellResult) -> CellResult:
-        names = [name for name in result.samples if name in METRICS]
+        names = list(filter(find_metric, result.samples))
         judgement = self._gate.judge(result.cell, names, result.samples)
         return self._result(result.cell, self._setup, judgement).model_copy(
             update={"samples": result.samples, "test": result.test}
@@ -122,15 +136,11 @@ class _Judge:
 
     def _result(self, cell: Cell, setup: Setup, judgement: Judgement) -> CellResult:
         before = self.baseline.setup_of(cell) if self.baseline else None
-        # Details go by cell id alone, so with several rigs they may be another rig's.
-        details = (
-            side.details.get(cell.id) if len(side.setups) == 1 else None
-            for side in (self._a, self._b)
-        )
+        details = (each.get(cell.id) for each in self._details)
         reasons = [judgement.reason]
         if not before:
             reasons = [each.message for each in judgement.comparisons]  # of absolute limits
-            reasons.append(f"{self._a.path} has no figures for this cell")
+            reasons.append(f"{self._a.name} has no figures for this cell")
         return CellResult(
             cell=cell,
             rig=setup.rig,
@@ -146,7 +156,7 @@ def _as_baseline(side: Side, rig: str, stalls: bool) -> Baseline | None:
     if isinstance(run, Baseline):
         return run
     if not run.setups:
-        raise UsageError(f"{side.path}: the run measured nothing")
+        raise UsageError(f"{side.name}: the run measured nothing")
     if len(run.setups) == 1:
         (rig,) = run.setups
     if rig not in run.setups:
@@ -158,4 +168,4 @@ def _as_baseline(side: Side, rig: str, stalls: bool) -> Baseline | None:
     }
     cells = {each.cell.id: each.cell for each in results}
     recorded = Recording(run.source, run.setups[rig], cells, figures)
-    return updated(None, recorded, f"the run in {side.path}", run.started)
+    return updated(None, recorded, f"the run in {side.name}", run.started)

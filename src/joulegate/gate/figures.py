@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from joulegate.records.baseline import Figure
-from joulegate.records.metrics import CYCLES, METRICS, THROUGHPUT, Metric, Samples
+from joulegate.records.metrics import CYCLES, THROUGHPUT, Metric, Samples, metric_named
 
 _TINY = 1e-12
 _UNKNOWN_SPREAD = 0.01
@@ -43,7 +43,7 @@ def mean_and_deviation(values: Sequence[float]) -> tuple[float, float]:
 
 def estimate(metric_name: str, values: Sequence[float]) -> float:
     """The figure for a mean request. For throughput, that is requests over their total time."""
-    metric = METRICS[metric_name]
+    metric = metric_named(metric_name)
     if metric.peak:
         return max(values)
     return cost(metric, mean_and_deviation(costs(metric, values))[0])
@@ -76,16 +76,16 @@ def summarise(metric: Metric, values: Sequence[float], stalls: bool) -> Figure:
 def summarise_cell(samples: Samples, stalls: bool) -> dict[str, Figure]:
     """The figures of one run of a cell, fit to serve as a baseline."""
     figures = {
-        name: summarise(metric, samples[name], stalls)
-        for name, metric in METRICS.items()
-        if samples.get(name)
+        name: summarise(metric_named(name), values, stalls)
+        for name, values in samples.items()
+        if values
     }
     # A lone sample, as of the first request, is taken to vary as the cell's cycles do.
     cycles = figures.get(CYCLES.name)
     known = cycles and cycles.n > 1 and cycles.value
     share = cycles.spread / cycles.value if cycles and known else _UNKNOWN_SPREAD
     for name, figure in figures.items():
-        if figure.n == 1 and not METRICS[name].exact:
+        if figure.n == 1 and not metric_named(name).exact:
             figures[name] = figure.model_copy(update={"spread": abs(figure.value * share)})
     return figures
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from joulegate.records.detail import Breakdown
-from joulegate.records.metrics import HEAP_LOST, METRICS, PEAK_HEAP
+from joulegate.records.metrics import HEAP_LOST, PEAK_HEAP, metric_named
 
 MOST_NAMED = 5
 _OWN_NOISE = 0.02
@@ -39,7 +39,7 @@ def memory_changes(
     for name in metrics:
         if name not in before or name not in now:
             continue
-        title = METRICS[name].title
+        title = metric_named(name).title
         # A rig that knows only steps sees a leak as the step from which on the heap is higher.
         stepped = PEAK_HEAP.name if name == HEAP_LOST.name else name
         if movers := movers_of(before[name].symbols, now[name].symbols):

@@ -19,24 +19,23 @@ from joulegate.gate.figures import (
     summarise,
 )
 from joulegate.gate.stalls import StallTest
-from joulegate.gate.yardstick import Z_EARLY_PASS, Z_INTERVAL, Yardstick, unseen
+from joulegate.gate.threshold import Z_EARLY_PASS, Z_INTERVAL, Threshold, unseen
 from joulegate.records.baseline import Baseline, Drift, Figure
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import (
     FIRST_REQUEST,
     HEAP_LOST,
     IDLE_CURRENT,
-    METRICS,
     PEAK_HEAP,
     PEAK_STACK,
     Metric,
     Samples,
+    metric_named,
 )
 from joulegate.records.run import Comparison
 from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict, worst
 
-_METER_UNITS = ("mJ", "mA")
 _METER_ROUNDING = 0.0002
 """The meter's steps leave an error of about this size, which repeating does not average out."""
 _HALF_A_BYTE = 0.5
@@ -90,9 +89,11 @@ class Gate:
         self._drift = calibration.drift if calibration else {}
         self._own_drift = calibration.cells if calibration else {}
         self._layout = calibration.layout if calibration else {}
-        self._yardsticks: dict[tuple[str, str], Yardstick | None] = {}
+        self._thresholds: dict[tuple[str, str], Threshold | None] = {}
         # The whole baseline shares the false alarms, so that `-k` changes no cell's verdict.
-        tests = sum(not METRICS[name].exact for e in self._entries.values() for name in e.metrics)
+        tests = sum(
+            not metric_named(name).exact for e in self._entries.values() for name in e.metrics
+        )
         self._false_alarms = gating.false_alarms / max(tests, 2)
         self._z = -NormalDist().inv_cdf(self._false_alarms)
 
@@ -103,15 +104,17 @@ class Gate:
         gating = self._gating
         fewest = max(gating.min_requests, gating.long_run_requests * long_run)
         totals = {
-            name: self._next_look(cell, METRICS[name], samples.get(name, []), fewest)
+            name: self._next_look(cell, metric_named(name), samples.get(name, []), fewest)
             for name in metrics
         }
         return {name: n for name, n in totals.items() if n > len(samples.get(name, []))}
 
     def judge(self, cell: Cell, metrics: Sequence[str], samples: Samples) -> Judgement:
         usable = [name for name in metrics if _usable(samples.get(name, []))]
-        comparisons = [self._compare_samples(cell, METRICS[name], samples[name]) for name in usable]
-        missing = ", ".join(METRICS[name].title for name in metrics if name not in usable)
+        comparisons = [
+            self._compare_samples(cell, metric_named(name), samples[name]) for name in usable
+        ]
+        missing = ", ".join(metric_named(name).title for name in metrics if name not in usable)
         if missing or not metrics:
             fault = f"the rig gave no valid samples of {missing or 'any metric'}"
             return self._conclude(cell, comparisons, (Verdict.RIG_FAULT, fault))
@@ -119,16 +122,18 @@ class Gate:
 
     def judge_figures(self, cell: Cell, figures: dict[str, Figure]) -> Judgement:
         """The same for samples that are already summed up, as another baseline's are."""
-        comparisons = [self._compare(cell, METRICS[name], now) for name, now in figures.items()]
+        comparisons = [
+            self._compare(cell, metric_named(name), now) for name, now in figures.items()
+        ]
         return self._conclude(cell, comparisons)
 
-    def yardstick(self, cell: Cell, metric: Metric) -> Yardstick | None:
+    def threshold(self, cell: Cell, metric: Metric) -> Threshold | None:
         """The test that a metric is put to; None without a comparable baseline."""
         key = cell.id, metric.name
-        if key not in self._yardsticks:
+        if key not in self._thresholds:
             base = self._base(cell, metric)
-            self._yardsticks[key] = self._make_yardstick(cell, metric, base) if base else None
-        return self._yardsticks[key]
+            self._thresholds[key] = self._make_threshold(cell, metric, base) if base else None
+        return self._thresholds[key]
 
     def _next_look(self, cell: Cell, metric: Metric, values: list[float], requests: int) -> int:
         n = len(values)
@@ -150,25 +155,25 @@ class Gate:
             excess = mean - cost(metric, bound)
             if -Z_EARLY_PASS * moves < excess < self._z * moves:
                 return False
-        stick = self.yardstick(cell, metric)
-        if stick is None:
+        threshold = self.threshold(cell, metric)
+        if threshold is None:
             return True
         now = summarise(metric, values, self._gating.stalls)
-        doubtful = self._stall_chance(cell, stick, now) < _SUSPICIOUS
-        return stick.settled(now) and not doubtful and not _swings(stick, values)
+        doubtful = self._stall_chance(cell, threshold, now) < _SUSPICIOUS
+        return threshold.settled(now) and not doubtful and not _swings(threshold, values)
 
-    def _stall_chance(self, cell: Cell, stick: Yardstick, now: Figure) -> float:
+    def _stall_chance(self, cell: Cell, threshold: Threshold, now: Figure) -> float:
         """That the network explains a cell's stalls. It is 1 if they are within the tolerance."""
-        if not now.stalls_s or stick.base.stalls_s is None:
+        if not now.stalls_s or threshold.base.stalls_s is None:
             return 1
         alike = [
             figure
             for entry in self._entries.values()
             if entry.cell.workload == cell.workload
-            if (figure := entry.metrics.get(stick.metric.name)) and figure.stalls_s is not None
+            if (figure := entry.metrics.get(threshold.metric.name)) and figure.stalls_s is not None
         ]
-        test = StallTest(stick.base, alike)
-        return test.chance(now) if test.added_s(now) > stick.tolerance else 1
+        test = StallTest(threshold.base, alike)
+        return test.chance(now) if test.added_s(now) > threshold.tolerance else 1
 
     def _last(self, metric: Metric) -> int:
         return _count(metric, self._gating.max_requests)
@@ -199,11 +204,11 @@ class Gate:
         before = self._before(cell)
         return before is not None and before.image != self._setup.image and moved_by_layout(metric)
 
-    def _make_yardstick(self, cell: Cell, metric: Metric, base: Figure) -> Yardstick:
+    def _make_threshold(self, cell: Cell, metric: Metric, base: Figure) -> Threshold:
         tolerance = _cost_of(metric, base, self._tolerance_of(cell, metric))
         layout = self._layout.get(metric.name, 0) if self._relinked(cell, metric) else 0
         best_tenth = by_best_tenth(metric, self._gating.stalls)
-        return Yardstick(
+        return Threshold(
             metric=metric,
             base=base,
             drift=self._drift_of(cell, metric, base, best_tenth),
@@ -226,7 +231,6 @@ class Gate:
         return self._tolerance or self._gating.tolerance_of(cell, metric.name)
 
     def _drift_of(self, cell: Cell, metric: Metric, base: Figure, best_tenth: bool) -> Drift:
-        metered = metric.unit in _METER_UNITS
         if metric.exact:
             return Drift(relative=0)
         drift = self._own_drift.get(cell.id, {}).get(metric.name) or self._drift.get(metric.name)
@@ -234,9 +238,9 @@ class Gate:
             gating = self._gating
             # A network that varies much between requests is taken to vary between runs too.
             network = cost_spread(metric, base.value, base.spread) / 3 if best_tenth else 0
-            relative = gating.assumed_meter_drift if metered else gating.assumed_drift
+            relative = gating.assumed_meter_drift if metric.metered else gating.assumed_drift
             drift = Drift(relative=relative, absolute=network)
-        if metered and drift.relative < _METER_ROUNDING:
+        if metric.metered and drift.relative < _METER_ROUNDING:
             return drift.model_copy(update={"relative": _METER_ROUNDING})
         return drift
 
@@ -246,10 +250,10 @@ class Gate:
     def _compare(
         self, cell: Cell, metric: Metric, now: Figure, values: Sequence[float] = ()
     ) -> Comparison:
-        stick = self.yardstick(cell, metric)
-        if stick:
-            verdict, why = self._weigh(cell, stick, now, values)
-            comparison = _comparison(stick, now, verdict, why)
+        threshold = self.threshold(cell, metric)
+        if threshold:
+            verdict, why = self._weigh(cell, threshold, now, values)
+            comparison = _comparison(threshold, now, verdict, why)
         else:
             comparison = Comparison(metric=metric.name, verdict=Verdict.NO_BASELINE, now=now.value)
         bound = self._gating.bound_of(cell, metric.name)
@@ -263,31 +267,31 @@ class Gate:
         return comparison
 
     def _weigh(
-        self, cell: Cell, stick: Yardstick, now: Figure, values: Sequence[float]
+        self, cell: Cell, threshold: Threshold, now: Figure, values: Sequence[float]
     ) -> tuple[Verdict, str]:
-        """The yardstick's verdict, unless there is cause to doubt it, and the end of a message."""
-        metric, verdict = stick.metric, stick.verdict(now)
-        limit = wording.amount(stick, stick.limit)
-        detectable = wording.amount(stick, stick.detectable)
-        if _swings(stick, values):
+        """The threshold's verdict, unless there is cause to doubt it, and the end of a message."""
+        metric, verdict = threshold.metric, threshold.verdict(now)
+        limit = wording.amount(threshold, threshold.limit)
+        detectable = wording.amount(threshold, threshold.detectable)
+        if _swings(threshold, values):
             low, high = metric.format(min(values)), metric.format(max(values))
             return Verdict.INCONCLUSIVE, f"it swings from {low} to {high}, too much to tell"
-        if self._stall_chance(cell, stick, now) < self._false_alarms:
-            return Verdict.REGRESSION, wording.more_stalls(stick.base, now)
+        if self._stall_chance(cell, threshold, now) < self._false_alarms:
+            return Verdict.REGRESSION, wording.more_stalls(threshold.base, now)
         layout = self._gating.assumed_layout
         unmeasured = self._relinked(cell, metric) and metric.name not in self._layout
-        if unmeasured and abs(stick.excess(now)) < layout * abs(stick.level):
+        if unmeasured and abs(threshold.excess(now)) < layout * abs(threshold.level):
             if verdict is Verdict.REGRESSION:
                 return Verdict.INCONCLUSIVE, wording.layout_unknown(limit, layout, self._setup.rig)
             verdict = Verdict.PASS if verdict is Verdict.IMPROVED else verdict
         if verdict is Verdict.INCONCLUSIVE:
             return verdict, f"{now.n} samples neither show {limit} worse nor rule out {detectable}"
         if verdict is not Verdict.PASS:
-            return verdict, wording.beyond_limit(stick, values, verdict)
-        floor = None if metric.exact else stick.size(stick.noise_floor)
+            return verdict, wording.beyond_limit(threshold, values, verdict)
+        floor = None if metric.exact else threshold.size(threshold.noise_floor)
         if floor and floor > max(_BLIND, self._tolerance_of(cell, metric)):
             return Verdict.INCONCLUSIVE, f"the rig's noise would hide a change of {limit}"
-        noisy = stick.noise_floor > stick.allowed
+        noisy = threshold.noise_floor > threshold.allowed
         return verdict, f"noise raises the limit to {limit}; {detectable} is ruled out" * noisy
 
     def _conclude(
@@ -295,13 +299,15 @@ class Gate:
     ) -> Judgement:
         findings = [(each.verdict, each.message) for each in comparisons] + list(faults)
         before = self._before(cell)
-        lacking = [METRICS[each.metric].title for each in comparisons if each.baseline is None]
+        lacking = [metric_named(each.metric).title for each in comparisons if each.baseline is None]
         if lacking:
             why = self._obstacle(cell) or f"the baseline has no {', '.join(lacking)}"
             findings.append((Verdict.NO_BASELINE, wording.no_baseline(why, self._setup)))
         if before and len(lacking) < len(comparisons):
             measured = {each.metric for each in comparisons}
-            if not faults and (lost := self._entries[cell.id].metrics.keys() - measured):
+            if not faults and (
+                lost := [name for name in self._entries[cell.id].metrics if name not in measured]
+            ):
                 findings.append((Verdict.INCONCLUSIVE, wording.lost(lost, self._setup)))
             if unmodelled := differences(before.unmodelled, self._setup.unmodelled):
                 findings.append((Verdict.INCONCLUSIVE, wording.unmodelled(unmodelled, self._setup)))
@@ -327,9 +333,9 @@ def _cost_of(metric: Metric, base: Figure, fraction: float) -> float:
     return abs(base.value) * fraction
 
 
-def _swings(stick: Yardstick, values: Sequence[float]) -> bool:
+def _swings(threshold: Threshold, values: Sequence[float]) -> bool:
     """Whether a quarter of the requests are so far behind the best that no one figure is fair."""
-    metric, base = stick.metric, stick.base
+    metric, base = threshold.metric, threshold.base
     if not metric.waits_on_network or len(values) < 2:
         return False
     spent = costs(metric, values)
@@ -338,26 +344,26 @@ def _swings(stick: Yardstick, values: Sequence[float]) -> bool:
     return quantiles(spent, n=4, method="inclusive")[2] - best > max(best / 2, usual)
 
 
-def _comparison(stick: Yardstick, now: Figure, verdict: Verdict, why: str) -> Comparison:
-    excess, reach = stick.excess(now), Z_INTERVAL * stick.error(now)
+def _comparison(threshold: Threshold, now: Figure, verdict: Verdict, why: str) -> Comparison:
+    excess, reach = threshold.excess(now), Z_INTERVAL * threshold.error(now)
     # A cost cannot fall to nothing, however wide the interval: throughput would be infinite.
     least = excess - reach
-    if stick.metric.higher_is_better:
-        least = max(least, (stick.level + excess) / 10 - stick.level)
-    one, other = stick.change(least), stick.change(excess + reach)
+    if threshold.metric.higher_is_better:
+        least = max(least, (threshold.level + excess) / 10 - threshold.level)
+    one, other = threshold.change(least), threshold.change(excess + reach)
     interval = None if one is None or other is None else (min(one, other), max(one, other))
-    original = stick.base.original
+    original = threshold.base.original
     comparison = Comparison(
-        metric=stick.metric.name,
+        metric=threshold.metric.name,
         verdict=verdict,
         now=now.value,
-        baseline=stick.base.value,
-        change=change(stick.base.value, now.value),
+        baseline=threshold.base.value,
+        change=change(threshold.base.value, now.value),
         interval=interval,
-        tolerance=stick.size(stick.limit),
+        tolerance=threshold.size(threshold.limit),
         total_drift=None if original is None else change(original, now.value),
     )
     if not why:
         return comparison
-    message = f"{wording.both_values(comparison, stick.best_tenth)}; {why}"
+    message = f"{wording.both_values(comparison, threshold.best_tenth)}; {why}"
     return comparison.model_copy(update={"message": message})

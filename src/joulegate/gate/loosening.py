@@ -7,11 +7,11 @@ from joulegate.config.gating import Gating
 from joulegate.gate import wording
 from joulegate.gate.cause import differences, input_changes, some
 from joulegate.gate.figures import cost
-from joulegate.gate.sensitivity import yardsticks
-from joulegate.gate.yardstick import Yardstick
+from joulegate.gate.sensitivity import thresholds
+from joulegate.gate.threshold import Threshold
 from joulegate.records.baseline import Baseline, Entry
 from joulegate.records.cell import Cell
-from joulegate.records.metrics import METRICS
+from joulegate.records.metrics import metric_named
 
 _MOST_CELLS = 3
 _NOTABLE_SHARE = 0.1
@@ -32,11 +32,11 @@ def loosenings(
     if new is None:
         return [*lines, "the baseline is deleted"]
     cells_by_finding: dict[str, list[str]] = defaultdict(list)
-    sticks, new_sticks = yardsticks(old_gating, old), yardsticks(new_gating, new)
+    old_thresholds, new_thresholds = thresholds(old_gating, old), thresholds(new_gating, new)
     for cell_id, entry in old.cells.items():
         findings = [*_of_settings(old_gating, new_gating, entry), *_of_origin(old, new, entry.cell)]
-        for name, stick in sticks[cell_id].items() if cell_id in new_sticks else ():
-            findings += _of_metric(stick, new_sticks[cell_id].get(name))
+        for name, threshold in old_thresholds[cell_id].items() if cell_id in new_thresholds else ():
+            findings += _of_metric(threshold, new_thresholds[cell_id].get(name))
         for finding, detail in dict(findings).items():
             cells_by_finding[finding].append(cell_id + detail)
     return lines + [
@@ -50,7 +50,7 @@ def _widens(before: float, now: float) -> str:
 
 def _of_settings(old: Gating, new: Gating, entry: Entry) -> Iterator[tuple[str, str]]:
     for name in entry.metrics:
-        metric = METRICS[name]
+        metric = metric_named(name)
         before, now = (gating.tolerance_of(entry.cell, name) for gating in (old, new))
         if now > before and (before, now) != (old.tolerance, new.tolerance):
             yield f"the tolerance of {metric.title} {_widens(before, now)}", ""
@@ -77,7 +77,7 @@ def _of_origin(old: Baseline, new: Baseline, cell: Cell) -> Iterator[tuple[str, 
         yield f"options that the rig does not model are accepted ({', '.join(changed)})", ""
 
 
-def _of_metric(old: Yardstick, new: Yardstick | None) -> Iterator[tuple[str, str]]:
+def _of_metric(old: Threshold, new: Threshold | None) -> Iterator[tuple[str, str]]:
     title = old.metric.title
     if new is None:
         yield f"{title} is dropped from the baseline", ""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from joulegate.config.gating import Gating
 from joulegate.gate.judge import Gate
-from joulegate.gate.yardstick import Yardstick
+from joulegate.gate.threshold import Threshold
 from joulegate.records.baseline import Baseline
-from joulegate.records.metrics import METRICS, Metric
+from joulegate.records.metrics import Metric, metric_named
 
 
 class Sensitivity(NamedTuple):
@@ -21,7 +21,7 @@ class Sensitivity(NamedTuple):
     worst_detectable: float
 
 
-def yardsticks(gating: Gating, baseline: Baseline) -> dict[str, dict[str, Yardstick]]:
+def thresholds(gating: Gating, baseline: Baseline) -> dict[str, dict[str, Threshold]]:
     """By cell id and metric, the tests that another image on the same rig would be put to."""
     gates = {
         serial: Gate(gating, baseline, baseline.setup_at(serial).model_copy(update={"image": ""}))
@@ -29,18 +29,19 @@ def yardsticks(gating: Gating, baseline: Baseline) -> dict[str, dict[str, Yardst
     }
     return {
         cell_id: {
-            name: stick
+            name: threshold
             for name in entry.metrics
-            if (stick := gates[entry.update].yardstick(entry.cell, METRICS[name]))
+            if (threshold := gates[entry.update].threshold(entry.cell, metric_named(name)))
         }
         for cell_id, entry in baseline.cells.items()
     }
 
 
 def sensitivity(gating: Gating, baseline: Baseline) -> list[Sensitivity]:
-    cells = yardsticks(gating, baseline).values()
+    cells = thresholds(gating, baseline).values()
     found = []
-    for name, metric in METRICS.items():
+    for name in dict.fromkeys(name for cell in cells for name in cell):
+        metric = metric_named(name)
         rows = [_fractions(cell[name]) for cell in cells if name in cell and cell[name].base.value]
         if rows and not metric.exact:
             request, run, layout, detectable = zip(*rows, strict=True)
@@ -49,8 +50,8 @@ def sensitivity(gating: Gating, baseline: Baseline) -> list[Sensitivity]:
     return found
 
 
-def _fractions(stick: Yardstick) -> tuple[float, float, float, float]:
-    level = abs(stick.level)
-    run = (stick.drift.relative**2 + (stick.drift.absolute / level) ** 2) ** 0.5
-    request = stick.base.spread / abs(stick.base.value)
-    return request, run, stick.layout / level, stick.size(stick.detectable) or 0
+def _fractions(threshold: Threshold) -> tuple[float, float, float, float]:
+    level = abs(threshold.level)
+    run = (threshold.drift.relative**2 + (threshold.drift.absolute / level) ** 2) ** 0.5
+    request = threshold.base.spread / abs(threshold.base.value)
+    return request, run, threshold.layout / level, threshold.size(threshold.detectable) or 0

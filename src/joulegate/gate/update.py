@@ -9,7 +9,7 @@ from joulegate.gate.figures import change, pool, rounded
 from joulegate.gate.recording import Recording
 from joulegate.records.baseline import Baseline, Entry, Figure, Update, overrides
 from joulegate.records.cell import Cell
-from joulegate.records.metrics import METRICS, Metric
+from joulegate.records.metrics import Metric, metric_named
 from joulegate.records.setup import Setup
 
 
@@ -50,7 +50,7 @@ def updated(old: Baseline | None, fresh: Recording, reason: str, when: datetime)
     for cell_id, cell in fresh.cells.items():
         previous = _comparable(old, cell, setup)
         metrics = {
-            name: _stored(METRICS[name], pool(METRICS[name], runs), previous.get(name))
+            name: _stored(metric_named(name), pool(metric_named(name), runs), previous.get(name))
             for name, runs in fresh.figures[cell_id].items()
         }
         entries[cell_id] = Entry(cell=cell, update=serial, metrics=metrics)

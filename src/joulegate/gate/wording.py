@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Collection, Sequence
 
 from joulegate.gate.figures import cost
-from joulegate.gate.yardstick import Yardstick
+from joulegate.gate.threshold import Threshold
 from joulegate.records.baseline import Figure
-from joulegate.records.metrics import METRICS, THROUGHPUT, Metric
+from joulegate.records.metrics import THROUGHPUT, Metric, metric_named
 from joulegate.records.run import Comparison
 from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict
@@ -18,14 +18,14 @@ def percent(fraction: float) -> str:
     return f"{fraction:,.0%}" if fraction >= 0.1 else f"{fraction * 100:.2g}%"
 
 
-def amount(stick: Yardstick, excess: float) -> str:
+def amount(threshold: Threshold, excess: float) -> str:
     """An excess as a percentage, or in the metric's unit if the baseline is zero."""
-    fraction = stick.size(excess)
-    return stick.metric.format(excess) if fraction is None else percent(fraction)
+    fraction = threshold.size(excess)
+    return threshold.metric.format(excess) if fraction is None else percent(fraction)
 
 
 def both_values(comparison: Comparison, best_tenth: bool) -> str:
-    metric = METRICS[comparison.metric]
+    metric = metric_named(comparison.metric)
     title = f"{metric.title} (best tenth of requests)" if best_tenth else metric.title
     text = f"{title}: {metric.format(comparison.baseline or 0)} -> {metric.format(comparison.now)}"
     if comparison.change is None or comparison.interval is None:
@@ -34,11 +34,15 @@ def both_values(comparison: Comparison, best_tenth: bool) -> str:
     return f"{text}, {comparison.change:+.2%} ({low:+.2%} to {high:+.2%})"
 
 
-def beyond_limit(stick: Yardstick, values: Sequence[float], verdict: Verdict) -> str:
+def beyond_limit(threshold: Threshold, values: Sequence[float], verdict: Verdict) -> str:
     """The limit and, if a few samples hold the whole loss, how many."""
-    metric = stick.metric
-    text = f"the limit is {amount(stick, stick.limit)}" if stick.level else "any amount counts"
-    worse = [each for each in values if cost(metric, each) - stick.level > stick.detectable]
+    metric = threshold.metric
+    text = (
+        f"the limit is {amount(threshold, threshold.limit)}"
+        if threshold.level
+        else "any amount counts"
+    )
+    worse = [each for each in values if cost(metric, each) - threshold.level > threshold.detectable]
     if verdict is Verdict.REGRESSION and 0 < len(worse) < len(values) * _FEW and not metric.peak:
         worst = max(worse, key=lambda each: cost(metric, each))
         text += (
@@ -80,7 +84,7 @@ def unmodelled(changes: Sequence[str], setup: Setup) -> str:
 
 
 def lost(metrics: Collection[str], setup: Setup) -> str:
-    titles = ", ".join(metric.title for name, metric in METRICS.items() if name in metrics)
+    titles = ", ".join(metric_named(name).title for name in metrics)
     return (
         f"it has no {titles}, which the baseline has; restore that, "
         f"or accept it with `{_update_command(setup)}`"

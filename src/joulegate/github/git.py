@@ -2,11 +2,12 @@
 
 import base64
 import os
-import subprocess
 from pathlib import Path
 
+from joulegate.errors import RigFault
 from joulegate.github.api import GitHubError
 from joulegate.github.job import variable
+from joulegate.programs import output_of
 
 _TIMEOUT_S = 600
 
@@ -18,23 +19,12 @@ def git(folder: Path, *arguments: str | Path) -> str:
         "user.name": "github-actions[bot]",
         "user.email": "41898282+github-actions[bot]@users.noreply.github.com",
     }
-    environment = {**os.environ, "GIT_CONFIG_COUNT": str(len(settings)), "GIT_TERMINAL_PROMPT": "0"}
+    environment = {**os.environ, "GIT_CONFIG_COUNT": str(len(settings))}
     for index, (name, value) in enumerate(settings.items()):
         environment |= {f"GIT_CONFIG_KEY_{index}": name, f"GIT_CONFIG_VALUE_{index}": value}
     try:
-        return subprocess.run(
-            ["git", *arguments],
-            cwd=folder,
-            env=environment,
-            capture_output=True,
-            encoding="utf-8-sig",
-            errors="replace",
-            timeout=_TIMEOUT_S,
-            check=True,
-        ).stdout
-    except subprocess.CalledProcessError as error:
-        raise GitHubError(f"git {arguments[0]} failed: {error.stderr.strip()}") from error
-    except (OSError, subprocess.TimeoutExpired) as error:
+        return output_of(["git", *arguments], folder, _TIMEOUT_S, environment=environment)
+    except RigFault as error:
         raise GitHubError(f"git {arguments[0]} failed: {error}") from error
 
 

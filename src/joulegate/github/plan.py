@@ -1,13 +1,21 @@
 """Which rigs CI measures on, and where each leaves its files."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from joulegate.config.options import Options
 from joulegate.config.project import Project
 
 HOSTED_RIG = "virtual"
-"""The rig that runs on GitHub's own runners."""
+"""The first of the rigs that run on GitHub's own runners, and the name of their one job."""
+
+
+def hosted_rigs(project: Project) -> list[str]:
+    """With a rig for each further chip."""
+    further = (
+        name
+        for name, rig in project.settings.rigs.items()
+        if rig.hosted and rig.target and not rig.runs_on
+    )
+    return list(dict.fromkeys([HOSTED_RIG, *further]))
 
 
 def self_hosted_rigs(project: Project) -> dict[str, list[str]]:
@@ -17,10 +25,6 @@ def self_hosted_rigs(project: Project) -> dict[str, list[str]]:
         for name, rig in project.settings.rigs.items()
         if rig.runs_on and name != HOSTED_RIG
     }
-
-
-def on_rig(project: Project, rig: str) -> Project:
-    return replace(project, options=Options(rig=rig))
 
 
 def results_folder(project: Project) -> Path:

@@ -10,11 +10,12 @@ from joulegate.github.comment import LIMIT_CHARACTERS, open_pull
 from joulegate.github.git import git
 from joulegate.github.job import Job, variable
 from joulegate.github.measure import copy_baseline, new_baseline_path
-from joulegate.github.plan import HOSTED_RIG, on_rig, self_hosted_rigs
+from joulegate.github.plan import hosted_rigs, self_hosted_rigs
 from joulegate.github.review import baseline_at, flag, looser_than
 from joulegate.records.base import load
 from joulegate.records.baseline import Baseline
 from joulegate.records.detail import details_path
+from joulegate.records.metrics import metric_named
 from joulegate.report import words
 from joulegate.report.markdown import code, escape, table
 from joulegate.text import without_controls
@@ -32,7 +33,7 @@ def propose(project: Project, api: Api, job: Job, reason: str) -> str:
     """Open the pull request, or renew the open one, start its checks, and return its address."""
     if variable("GITHUB_REF_TYPE") != "branch":
         raise UsageError(f"{job.branch} is not a branch, so no pull request can target it")
-    rigs = [on_rig(project, name) for name in (HOSTED_RIG, *self_hosted_rigs(project))]
+    rigs = [project.on_rig(name) for name in (*hosted_rigs(project), *self_hosted_rigs(project))]
     for rig in rigs:
         if not new_baseline_path(rig).exists():
             raise RigFault(f"rig {rig.rig_name} delivered no baseline, so none is proposed")
@@ -91,7 +92,7 @@ def _table(found: list[Change], most_rows: int) -> str:
     rows = [
         (
             code(each.cell.id),
-            escape(words.metric(each.metric).title),
+            escape(metric_named(each.metric).title),
             words.amount(each.metric, each.before) or "none",
             words.amount(each.metric, each.after) or "dropped",
             words.percent(each.change),

@@ -6,7 +6,6 @@ from joulegate.config.project import SETTINGS_FILE, Project, parse_settings
 from joulegate.errors import UsageError
 from joulegate.gate.loosening import loosenings
 from joulegate.github.git import text_at
-from joulegate.github.plan import on_rig
 from joulegate.records.base import parse
 from joulegate.records.baseline import Baseline, load_baseline
 from joulegate.report.markdown import code, escape
@@ -23,7 +22,7 @@ def looser_than(project: Project, commit: str) -> list[str]:
         base = Project(project.root, parse_settings(text, path))
         findings = list(_of_axes(base, project))
         for rig in base.settings.rigs:
-            found = _of_rig(on_rig(base, rig), on_rig(project, rig), commit)
+            found = _of_rig(base.on_rig(rig), project.on_rig(rig), commit)
             findings += [f"{rig}: {finding}" for finding in found]
     except UsageError as error:
         return [f"it cannot be compared with the base branch: {error}"]

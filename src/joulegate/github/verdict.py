@@ -4,18 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rich.console import Console
+
+from joulegate.api.comparing import merge
 from joulegate.config.project import Project
+from joulegate.errors import UsageError
 from joulegate.github.api import Api, GitHubError
 from joulegate.github.comment import Pull, update_comment
 from joulegate.github.git import fetch
 from joulegate.github.job import Annotation, Job, add_to_summary
-from joulegate.github.measure import run_module
-from joulegate.github.plan import HOSTED_RIG, results_folder, self_hosted_rigs
+from joulegate.github.plan import HOSTED_RIG, hosted_rigs, results_folder, self_hosted_rigs
 from joulegate.github.review import flag, looser_than
 from joulegate.github.watch import JobRecord, has_started, job_name, jobs_of
-from joulegate.records.run import RUN_FILE, Run, load_run
+from joulegate.records.results import Results, load_results
+from joulegate.records.run import RUN_FILE, Run
+from joulegate.report.files import write_results
 from joulegate.report.folder import clear_results
 from joulegate.report.markdown import escape, summary
+from joulegate.report.terminal import print_run
 from joulegate.report.words import SYMBOLS
 from joulegate.verdict import Verdict, worst
 
@@ -55,25 +61,40 @@ class Outcome:
 
 def conclude(project: Project, api: Api, job: Job) -> Outcome:
     """Merge the rigs' runs into the results folder."""
-    rigs = [HOSTED_RIG, *(() if job.event_name == "pull_request" else self_hosted_rigs(project))]
+    hosted = hosted_rigs(project)
+    rigs = [*hosted, *(() if job.event_name == "pull_request" else self_hosted_rigs(project))]
     folder, jobs = results_folder(project), jobs_of(api, job.run_id)
-    runs = {rig: load_run(folder / rig) for rig in rigs if (folder / rig / RUN_FILE).exists()}
-    troubles = [each for rig in rigs for each in troubles_of(rig, runs.get(rig), jobs)]
+    parts = {rig: load_results(folder / rig) for rig in rigs if (folder / rig / RUN_FILE).exists()}
+    runs = {rig: part.run for rig, part in parts.items()}
+    troubles = [each for rig in rigs for each in troubles_of(rig, runs, jobs, hosted)]
     # The merge calls each missing cell a rig fault, which a broken build's are not.
     faulty = [trouble.rig for trouble in troubles if trouble.verdict is Verdict.RIG_FAULT]
     clear_results(folder)
-    if expected := [f"--rig={rig}" for rig in [*runs, *faulty]]:
-        paths = (folder / rig for rig in runs)
-        run_module(project, "joulegate", "merge", f"--out={folder}", *expected, *paths)
-    run = load_run(folder) if (folder / RUN_FILE).exists() else None
+    run = _merge(project, list(parts.values()), [*parts, *faulty]) if parts or faulty else None
     return Outcome(project, rigs, run, troubles)
 
 
-def troubles_of(rig: str, run: Run | None, jobs: dict[str, JobRecord]) -> Iterator[Trouble]:
-    job, hosted = jobs.get(job_name(rig)), rig == HOSTED_RIG
+def _merge(project: Project, parts: list[Results], rigs: list[str]) -> Run | None:
+    try:
+        whole = merge(project, parts, rigs)
+    except UsageError as error:  # the verdict is still to be told
+        print(Annotation("error", "The results could not be merged", str(error)))
+        return None
+    folder, battery = results_folder(project), project.settings.battery
+    write_results(folder, whole.run, whole.details, whole.baseline_details, battery)
+    print_run(whole.run, Console())
+    return whole.run
+
+
+def troubles_of(
+    rig: str, runs: dict[str, Run], jobs: dict[str, JobRecord], all_hosted: list[str]
+) -> Iterator[Trouble]:
+    hosted = rig in all_hosted
+    job = jobs.get(job_name(HOSTED_RIG if hosted else rig))
     ended = job["conclusion"] if job else "skipped"
-    if run:
-        if run.verdict.green and ended != "success":
+    if rig in runs:
+        of_job = [runs.get(each) for each in (all_hosted if hosted else [rig])]
+        if all(run and run.verdict.green for run in of_job) and ended != "success":
             message = f"Every cell of rig {rig} passed, but its job did not ({ended}): see its log."
             yield Trouble(rig, Verdict.INCONCLUSIVE, message)
     elif not hosted and jobs.get("firmware", {}).get("conclusion") == "failure":
@@ -97,7 +118,8 @@ def tell(outcome: Outcome, api: Api, job: Job, pull: Pull | None) -> None:
     """Add what no rig's own job could to the run's page, and bring the comment up to date."""
     for trouble in outcome.troubles:
         print(Annotation("error", f"{trouble.verdict} on {trouble.rig}", trouble.message))
-    self_hosted = outcome.rigs[1:]
+    hosted = hosted_rigs(outcome.project)
+    self_hosted = [rig for rig in outcome.rigs if rig not in hosted]
     vanished = outcome.run and any(each.vanished for each in outcome.run.cells)
     if self_hosted or outcome.troubles or vanished:
         add_to_summary(outcome.markdown(outcome.rigs))
@@ -110,7 +132,7 @@ def tell(outcome: Outcome, api: Api, job: Job, pull: Pull | None) -> None:
         project = outcome.project
         findings = looser_than(project, fetch(project.root, pull.base))
         sections["looser"] = flag(findings, pull.base)
-        sections["virtual"] = outcome.markdown([HOSTED_RIG]).rstrip() + origin
+        sections["virtual"] = outcome.markdown(hosted).rstrip() + origin
         if findings:
             add_to_summary(sections["looser"])
             print(Annotation("warning", "This loosens the gate", "\n".join(findings)))

@@ -12,7 +12,7 @@ from joulegate.plugin.sweeper import SWEEPER
 from joulegate.verdict import NO_TESTS_EXIT_CODE, USAGE_EXIT_CODE
 
 if TYPE_CHECKING:
-    from joulegate.plugin.ledger import Ledger
+    from joulegate.plugin.run_writer import RunWriter
 
 
 class Controller:
@@ -21,13 +21,13 @@ class Controller:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._started_s = time.time()
-        self._ledger: Ledger | None = None
+        self._writer: RunWriter | None = None
         self._uncollected: dict[str, str] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         if message := getattr(report, "joulegate", None):
             self._config.stash[SWEEPER].claim()
-            (self._ledger or self._open_ledger()).enter(report.nodeid, message)
+            (self._writer or self._open_writer()).enter(report.nodeid, message)
             del report.joulegate  # pytest keeps every report
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -39,30 +39,30 @@ class Controller:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         """Around all others, so that the rig is let go first and our verdict is printed last."""
         config, terminal = self._config, self._config.get_terminal_writer()
-        if not self._ledger and self._suite_is_gone(session.exitstatus):
-            self._open_ledger()
-        if self._ledger:
-            self._ledger.conclude(session.exitstatus, self._uncollected)
+        if not self._writer and self._suite_is_gone(session.exitstatus):
+            self._open_writer()
+        if self._writer:
+            self._writer.conclude(session.exitstatus, self._uncollected)
         try:
             yield
         except OSError as error:  # a full disk stops pytest's JUnit file too
-            if not self._ledger:
+            if not self._writer:
                 raise
             terminal.line(f"\njoulegate: pytest could not finish: {error}", red=True)
             session.exitstatus = USAGE_EXIT_CODE
         finally:
-            if self._ledger:
-                session.exitstatus = self._ledger.close(session.exitstatus, terminal)
+            if self._writer:
+                session.exitstatus = self._writer.close(session.exitstatus, terminal)
             status = session.exitstatus
             config.stash[SWEEPER].keep = status not in (USAGE_EXIT_CODE, NO_TESTS_EXIT_CODE)
             if status == NO_TESTS_EXIT_CODE and (config.rootpath / SETTINGS_FILE).exists():
                 terminal.line(self._nothing_selected(), red=True)
 
-    def _open_ledger(self) -> "Ledger":
-        from joulegate.plugin.ledger import Ledger
+    def _open_writer(self) -> "RunWriter":
+        from joulegate.plugin.run_writer import RunWriter
 
-        self._ledger = Ledger(self._config, self._started_s)
-        return self._ledger
+        self._writer = RunWriter(self._config, self._started_s)
+        return self._writer
 
     def _suite_is_gone(self, status: int) -> bool:
         """The command was the one for a rig's whole suite, and no test asked for `bench`."""

@@ -3,14 +3,15 @@
 import os
 import re
 import shlex
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import pytest
 
+from joulegate import api, plugins
 from joulegate.config.base import key_aliases
 from joulegate.config.project import Project
 from joulegate.errors import Fault, JoulegateError, UsageError
@@ -20,13 +21,17 @@ from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
 from joulegate.plugin.sweeper import SWEEPER
 from joulegate.records.cell import Cell
-from joulegate.suite import cases
+from joulegate.signals import interrupt_on_sigterm
 from joulegate.suite.bench import Bench
-from joulegate.suite.collect import Plan
+from joulegate.suite.collect import Selection
 from joulegate.suite.result import OutsideBaseline, Result
 from joulegate.suite.session import Session
-from joulegate.suite.signals import interrupt_on_sigterm
 from joulegate.text import as_unicode, printable
+from joulegate.workloads import inputs
+from joulegate.workloads.plan import Case, case_id, cell_params
+
+_LEFT_OUT = "joulegate_impossible"
+"""Marks a case that the chip, the release or the options rule out, with the reason."""
 
 
 def measures(item: pytest.Item) -> bool:
@@ -35,12 +40,12 @@ def measures(item: pytest.Item) -> bool:
 
 def planned_cell(item: pytest.Item) -> Cell:
     """The cell that a test's name and parameters suggest, for when it measures none."""
-    params: cases.Case = {}
+    params: Case = {}
     for name, value in item.callspec.params.items() if hasattr(item, "callspec") else ():
         given = value if isinstance(value, dict) else {name: value}
         params |= {str(k): v if isinstance(v, int) else str(v) for k, v in given.items()}
     workload = getattr(item, "originalname", item.name).removeprefix("test_")
-    return Cell(workload=workload, params=cases.cell_params(params))
+    return Cell(workload=workload, params=cell_params(params))
 
 
 def _make_printable(report: pytest.TestReport) -> None:
@@ -53,7 +58,8 @@ def _make_printable(report: pytest.TestReport) -> None:
 class Worker:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._left_out: dict[str, str] = {}
+        config.addinivalue_line("markers", f"{_LEFT_OUT}(reason): Joulegate's own")
+        self._left_out: dict[str, list[str]] = {}
         self._unsent_selection: dict[str, Cell] = {}
         self._results: list[Result] = []
         self._usage_error = ""
@@ -83,19 +89,22 @@ class Worker:
             names = marker.args[0] if marker.args else marker.kwargs["argnames"]
             supplied.update(names.replace(",", " ").split() if isinstance(names, str) else names)
         wanted = set(metafunc.fixturenames) - supplied
-        if "primitive" in wanted:
-            metafunc.parametrize("primitive", cases.primitive_cases(project), ids=cases.case_id)
-        if "protocol" in wanted:
-            possible, self._left_out = cases.protocol_cases(project)
-            metafunc.parametrize("protocol", possible, ids=cases.case_id)
-        if "gateway" in wanted:
-            from joulegate.suite.gateway import gateway_cases
-
-            metafunc.parametrize("gateway", gateway_cases(project), ids=cases.case_id)
+        for name in sorted(wanted.intersection(plugins.names("cells"))):
+            kind = plugins.find("cells", name)
+            if hasattr(kind, "cases"):
+                obstacle = getattr(kind, "obstacle", lambda *_, **__: None)
+                rows = [self._row(obstacle, each, each) for each in kind.cases(project)]
+                metafunc.parametrize(name, rows)
         if axes := [name for name in ("key", "mhz") if name in wanted]:
-            matrix = cases.matrix_cases(project, axes)
-            rows = [pytest.param(*case.values(), id=cases.case_id(case)) for case in matrix]
-            metafunc.parametrize(axes, rows)
+            mode = inputs.MODE_OF_TEST.get(metafunc.function.__name__)
+            matrix = inputs.matrix_cases(project, axes)
+            obstacle = partial(inputs.obstacle, mode=mode)
+            metafunc.parametrize(axes, [self._row(obstacle, c, *c.values()) for c in matrix])
+
+    def _row(self, obstacle: Callable[..., str | None], case: Case, *values: object) -> Any:
+        why = obstacle(self._project, **case)
+        marks = [getattr(pytest.mark, _LEFT_OUT)(why)] if why else []
+        return pytest.param(*values, id=case_id(case), marks=marks)
 
     def pytest_exception_interact(self, report: pytest.CollectReport | pytest.TestReport) -> None:
         if isinstance(report, pytest.CollectReport):
@@ -108,8 +117,13 @@ class Worker:
             aliases = key_aliases(planned_cell(item).params.get("key"))
             item.extra_keyword_matches.update(set(aliases).intersection(asked))
 
+    @pytest.hookimpl(trylast=True)  # so that only what -k has selected is explained
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         others = {i for i in items if measures(i) and not self._project.rig.runs(i.name)}
+        for item in items:
+            if item not in others and (mark := item.get_closest_marker(_LEFT_OUT)):
+                self._left_out.setdefault(mark.args[0], []).append(item.name)
+                others.add(item)
         self._config.hook.pytest_deselected(items=list(others))
         items[:] = [item for item in items if item not in others]
 
@@ -124,10 +138,13 @@ class Worker:
         if len(self._unsent_selection) == len(session.items):
             accommodate(self._config)
         if path := self._config.option.joulegate_plan:
-            write_atomically(path, Plan(tests=self._unsent_selection).model_dump_json())
+            write_atomically(path, Selection(tests=self._unsent_selection).model_dump_json())
 
     def pytest_report_collectionfinish(self) -> list[str]:
-        return [f"left out protocol[{case}]: {why}" for case, why in self._left_out.items()]
+        return [
+            printable(f"left out {first}{f' and {len(more)} more' if more else ''}: {why}")
+            for why, (first, *more) in self._left_out.items()
+        ]
 
     # Measuring
 
@@ -139,8 +156,8 @@ class Worker:
 
     def bench_for(self, item: pytest.Item) -> Bench:
         if not self._session:
-            session = Session(self._project, recording=self._config.option.record)
-            self._session = self._opened.enter_context(session)
+            opening = api.open_bench(self._project, record=self._config.option.record)
+            self._session = self._opened.enter_context(opening).session
 
         def seen(result: Result) -> Result:
             named = {"test": item.nodeid, "repeat": self._command_for(item)}

@@ -3,11 +3,10 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 from filelock import BaseFileLock, FileLock
 from pydantic import (
-    AfterValidator,
     AwareDatetime,
     NonNegativeFloat,
     PositiveInt,
@@ -19,7 +18,6 @@ from joulegate.paths import cache_dir
 from joulegate.records.base import FORMAT, Format, Record, load
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, details_file
-from joulegate.records.metrics import METRICS
 from joulegate.records.run import BaselineStamp
 from joulegate.records.setup import RELEASE, Setup, Source
 
@@ -27,15 +25,6 @@ Overrides = dict[str, dict[str, str | None]]
 """By table of a `Setup`, the entries that differ from another's. None is an absent entry."""
 
 _TABLES = ("identity", "versions", "options", "unmodelled")
-
-
-def _known_metric(name: str) -> str:
-    if name not in METRICS:
-        raise ValueError(f"unknown metric {name}")
-    return name
-
-
-MetricName = Annotated[str, AfterValidator(_known_metric)]
 
 
 class Figure(Record):
@@ -56,7 +45,7 @@ class Entry(Record):
     cell: Cell
     update: str
     """Which of the baseline's updates measured it."""
-    metrics: dict[MetricName, Figure]
+    metrics: dict[str, Figure]
 
 
 class Update(Record):
@@ -81,10 +70,10 @@ class Drift(Record):
 class Calibration(Record):
     updated: AwareDatetime
     identity: dict[str, str]
-    drift: dict[MetricName, Drift]
-    cells: dict[str, dict[MetricName, Drift]] = {}
+    drift: dict[str, Drift]
+    cells: dict[str, dict[str, Drift]] = {}
     """By cell id, the drift of those that stand out from the rest."""
-    layout: dict[MetricName, NonNegativeFloat] = {}
+    layout: dict[str, NonNegativeFloat] = {}
     """The widest range of a cell over builds that differ only in padding, as a fraction."""
 
     def fits(self, setup: Setup) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from joulegate import plugins
 from joulegate.records.setup import RELEASE
 
 Samples = dict[str, list[float]]
@@ -19,6 +20,8 @@ class Metric:
     """A stalled packet makes a sample worse by any amount, and nothing makes one much better."""
     exact: bool = False
     """A count that does not drift between runs, and may be zero."""
+    metered: bool = False
+    """It comes from the current meter, and drifts as that does."""
     peak: bool = False
     """The largest sample counts, not the mean: memory must be there for the worst request."""
     revision: int = 1
@@ -35,8 +38,8 @@ CYCLES = Metric("cycles", "cycles", "cycles")
 THROUGHPUT = Metric(
     "throughput_rps", "throughput", "req/s", higher_is_better=True, waits_on_network=True
 )
-ENERGY = Metric("energy_mj", "energy", "mJ", waits_on_network=True)
-ACTIVE_ENERGY = Metric("active_energy_mj", "active energy", "mJ")
+ENERGY = Metric("energy_mj", "energy", "mJ", waits_on_network=True, metered=True)
+ACTIVE_ENERGY = Metric("active_energy_mj", "active energy", "mJ", metered=True)
 FIRST_REQUEST = Metric("first_request_cycles", "first request", "cycles", revision=2)
 SENT = Metric("sent_bytes", "bytes sent", "B", exact=True)
 PEAK_HEAP = Metric("peak_heap_bytes", "peak heap", "B", exact=True, peak=True, revision=2)
@@ -45,8 +48,7 @@ REFUSAL_HEAP_LOST = Metric("refusal_heap_lost_bytes", "heap lost to bad peers", 
 PEAK_STACK = Metric("peak_stack_bytes", "peak stack", "B", exact=True, peak=True)
 CODE_SIZE = Metric("code_bytes", "code size", "B", exact=True, revision=2)
 STATIC_RAM = Metric("static_ram_bytes", "static RAM", "B", exact=True)
-IDLE_CURRENT = Metric("idle_ma", "idle current", "mA")
-CLIENT_ENERGY = Metric("client_energy_mj", "client energy", "mJ", waits_on_network=True)
+IDLE_CURRENT = Metric("idle_ma", "idle current", "mA", metered=True)
 
 METRICS = {
     metric.name: metric
@@ -64,9 +66,23 @@ METRICS = {
         CODE_SIZE,
         STATIC_RAM,
         IDLE_CURRENT,
-        CLIENT_ENERGY,
     )
 }
+"""Joulegate's own. A plug-in adds others."""
+
+
+def find_metric(name: str) -> Metric | None:
+    found: Metric | None = METRICS.get(name) or plugins.find("metrics", name)
+    return found
+
+
+def metric_named(name: str) -> Metric:
+    """A stored file may have a metric of another release, or of a plug-in that is not here."""
+    return find_metric(name) or Metric(name, name, "")
+
+
+def metric_names() -> list[str]:
+    return [*METRICS, *plugins.names("metrics")]
 
 
 def revisions(metrics: Iterable[Metric]) -> dict[str, str]:

@@ -26,6 +26,8 @@ class Setup(Record):
     """What must be equal for two results to compare: board, meter, model, compiler, release."""
     image: str
     """A hash of the firmware."""
+    image_title: str = "firmware image"
+    """What to call that."""
     recipe: str = ""
     """A hash of what it was built from, on a rig that may lack the compiler to build it again."""
     versions: dict[str, str] = {}
@@ -36,7 +38,3 @@ class Setup(Record):
     """Options that bear on speed but that this rig cannot see. A change is `inconclusive`."""
     conditions: dict[str, str] = {}
     """For the reader only, such as RSSI. Never compared."""
-
-    @property
-    def image_title(self) -> str:
-        return "server configuration" if self.kind == "gateway" else "firmware image"

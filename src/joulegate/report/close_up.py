@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from joulegate.records.detail import Detail, Profile, Waveform
-from joulegate.records.metrics import CYCLES, ENERGY, FIRST_REQUEST, THROUGHPUT
+from joulegate.records.metrics import CYCLES, ENERGY, FIRST_REQUEST, THROUGHPUT, metric_named
+from joulegate.records.results import detail_of
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.report import charts, flame, words
 from joulegate.report.charts import Line, Marks
 from joulegate.report.page import Block, Bullets, Chart, Flame, Fold, Grid, Table
 
 _MOST_CELLS = 3
-_USUAL_CELL = "https_request[secp256r1-240mhz]"
+_USUAL_CELL = "https_request[secp256r1-"
 _NUMBERED_FROM = 0.03
 """A step shorter than this share of a trace has no room for its number."""
 _LISTED_FROM = 0.005
@@ -22,7 +23,9 @@ def chosen_cells(run: Run) -> list[CellResult]:
     moved = filter(words.moved, words.worst_first(run.cells))
     chosen = [group[0] for group in words.by_workload(moved).values()]
     measured = [result for result in run.cells if result.samples]
-    chosen = chosen or sorted(measured, key=lambda each: each.cell.id != _USUAL_CELL)[:1]
+    chosen = chosen or (
+        [each for each in measured if each.cell.id.startswith(_USUAL_CELL)][-1:] or measured[:1]
+    )
     chosen.sort(key=lambda each: (each.verdict.green, each.cell.workload != "https_request"))
     return chosen[:_MOST_CELLS]
 
@@ -35,11 +38,7 @@ def close_up(
     opened: bool,
 ) -> Fold:
     modelled = words.is_modelled(run, result.rig)
-    now, before = Detail(), Detail()
-    # Details go by cell id alone, so they cannot be placed if two rigs ran this cell.
-    if sum(each.cell.id == result.cell.id for each in run.cells) == 1:
-        now = details.get(result.cell.id, now)
-        before = baseline_details.get(result.cell.id, before)
+    now, before = (detail_of(each, run, result) or Detail() for each in (details, baseline_details))
 
     which, profile, old = "a mean request", now.steady, before.steady
     if now.first and [each.metric for each in words.moved(result)] == [FIRST_REQUEST.name]:
@@ -118,7 +117,7 @@ def _sampled(result: CellResult) -> list[Comparison]:
 
 
 def _samples(figure: Comparison, result: CellResult, modelled: bool) -> Chart:
-    metric = words.metric(figure.metric)
+    metric = metric_named(figure.metric)
     values = result.samples[figure.metric]
     scale, unit = words.scale(metric, figure.now)
 

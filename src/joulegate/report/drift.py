@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from joulegate.records.metrics import metric_named
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.report import words
 
@@ -16,14 +17,14 @@ class Drifted(NamedTuple):
     @property
     def worsening(self) -> float:
         drift = self.comparison.total_drift or 0.0
-        return -drift if words.metric(self.comparison.metric).higher_is_better else drift
+        return -drift if metric_named(self.comparison.metric).higher_is_better else drift
 
     @property
     def figures(self) -> tuple[str, str, str]:
         """The columns after the cell's name."""
         each = self.comparison
         tolerance = words.percent(each.tolerance).lstrip("+")
-        return words.metric(each.metric).title, words.percent(each.total_drift), tolerance
+        return metric_named(each.metric).title, words.percent(each.total_drift), tolerance
 
 
 def drifted(run: Run) -> list[Drifted]:

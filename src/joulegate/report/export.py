@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from joulegate.records.metrics import metric_named
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.report import words
 from joulegate.text import without_controls
@@ -46,7 +47,7 @@ def to_csv(run: Run) -> str:
 def _csv_figure(result: CellResult, figure: Comparison) -> dict[str, object]:
     return {
         "metric": figure.metric,
-        "unit": words.metric(figure.metric).unit,
+        "unit": metric_named(figure.metric).unit,
         "value": figure.now,
         "baseline": figure.baseline,
         "change": figure.change,
@@ -102,7 +103,7 @@ def to_github(run: Run, higher_is_better: bool) -> str:
             }
             for result in _measured(run)
             for name, measure in _measures(result).items()
-            if (metric := words.metric(name)).higher_is_better == higher_is_better
+            if (metric := metric_named(name)).higher_is_better == higher_is_better
         ]
     )
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from joulegate.records.metrics import metric_named
 from joulegate.report import charts, words
 from joulegate.report.charts import Line, Marks
 from joulegate.report.history import History, RigHistory, Step, Trend
@@ -56,7 +57,7 @@ def _rig(rig: str, history: RigHistory, most_points: int) -> list[Block]:
     }
 
     def chart(trend: Trend) -> Chart:
-        metric = words.metric(trend.metric)
+        metric = metric_named(trend.metric)
         scale, unit = words.scale(metric, trend.values[-1])
         points = [(run, value / scale) for run, value in zip(trend.runs, trend.values, strict=True)]
         return charts.lines(
@@ -128,7 +129,7 @@ def _events(rig: str, history: RigHistory, updates: dict[int, str], modelled: bo
 
 def _step_event(steps: list[tuple[Step, Trend]]) -> Entry:
     step, trend = max(steps, key=lambda each: _size(each[0]))
-    metric = words.metric(trend.metric)
+    metric = metric_named(trend.metric)
     better = (step.after > step.before) == metric.higher_is_better
     cells = words.count(len({each.cell for _, each in steps}), "cell")
     change = f" ({words.percent(step.after / step.before - 1)})" if step.before else ""

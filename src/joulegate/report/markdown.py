@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from joulegate.config.battery import Battery
+from joulegate.records.metrics import metric_named
 from joulegate.records.run import CellResult, Run
 from joulegate.report import drift, words
 from joulegate.report.battery import battery_cost
@@ -104,7 +105,7 @@ def _drift(run: Run) -> list[str]:
 
 def _best(result: CellResult) -> str:
     best = min(words.moved(result), key=words.worsening)
-    title = escape(words.metric(best.metric).title)
+    title = escape(metric_named(best.metric).title)
     return f"Best: {title} {words.percent(best.change)} in {code(result.cell.id)}."
 
 
@@ -116,7 +117,7 @@ def _movement(run: Run, moved: list[CellResult]) -> list[str]:
         (
             _name(run, result),
             words.badge(result.verdict),
-            escape(words.metric(worst.metric).title),
+            escape(metric_named(worst.metric).title),
             words.amount(worst.metric, worst.baseline),
             words.amount(worst.metric, worst.now),
             words.percent(worst.change),

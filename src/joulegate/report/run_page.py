@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from joulegate.config.battery import Battery
 from joulegate.gate.figures import estimate
 from joulegate.records.detail import Detail
-from joulegate.records.metrics import ENERGY, THROUGHPUT
+from joulegate.records.metrics import ENERGY, THROUGHPUT, metric_named
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.report import drift, levels, words
 from joulegate.report.battery import battery_cost
@@ -96,7 +96,7 @@ def _drift(run: Run) -> list[Block]:
 
 def _from_to(figure: Comparison) -> str:
     before, now = (words.amount(figure.metric, each) for each in (figure.baseline, figure.now))
-    return f"{words.metric(figure.metric).title}: {before} → {now}"
+    return f"{metric_named(figure.metric).title}: {before} → {now}"
 
 
 def _change(result: CellResult, figure: Comparison, note: str = "") -> Entry:
@@ -158,7 +158,7 @@ def _map_entry(result: CellResult | None) -> str | Entry:
         return ""
     worst = words.worst_comparison(result)
     if worst and worst.change is not None and worst.verdict is result.verdict:
-        return _change(result, worst, words.metric(worst.metric).title)
+        return _change(result, worst, metric_named(worst.metric).title)
     return Entry(words.badge(result.verdict), result.verdict)
 
 
@@ -179,7 +179,7 @@ def _every_cell(run: Run, rig: str) -> list[Block]:
             ]
             for result, figures in zip(results, found, strict=True)
         ]
-        header = ["Cell", "Verdict", *(words.metric(name).title.capitalize() for name in names)]
+        header = ["Cell", "Verdict", *(metric_named(name).title.capitalize() for name in names)]
         note = "Under each figure: its change, and half the range of its samples." if names else ""
         table = Table(workload, header, rows, words.is_modelled(run, rig), note, text_columns=2)
         reasons = [

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from joulegate.records.metrics import ENERGY, THROUGHPUT
+from joulegate.records.metrics import CYCLES, ENERGY, THROUGHPUT, metric_named
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.report import drift, words
 from joulegate.text import printable
@@ -111,7 +111,7 @@ def _shown(result: CellResult, brief: bool) -> list[Comparison]:
         return [worst] if brief else moved
     by_name = words.figures(result)
     felt = [by_name[each.name] for each in (THROUGHPUT, ENERGY) if each.name in by_name]
-    if felt and result.cell.workload in (*words.CONNECTIONS, "gateway"):
+    if felt and (result.cell.workload in words.CONNECTIONS or CYCLES.name not in by_name):
         return felt
     return list(by_name.values())[: 2 if len(by_name) == 2 else 1]
 
@@ -120,7 +120,7 @@ def _row(result: CellResult, comparison: Comparison) -> list[str]:
     now = words.amount(comparison.metric, comparison.now)
     baseline = words.amount(comparison.metric, comparison.baseline)
     return [
-        printable(words.metric(comparison.metric).title),
+        printable(metric_named(comparison.metric).title),
         baseline.removesuffix(f" {now.rpartition(' ')[2]}") or "none",
         now,
         words.percent(comparison.change),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from joulegate.gate.cause import some
 from joulegate.gate.figures import estimate
 from joulegate.records.cell import Cell, label
-from joulegate.records.metrics import ENERGY, METRICS, THROUGHPUT, Metric
+from joulegate.records.metrics import ENERGY, THROUGHPUT, Metric, find_metric, metric_named
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.verdict import Verdict
 
@@ -37,13 +37,8 @@ _LEFT_OUT_NAMED = 10
 _ORDER = list(Verdict)
 
 
-def metric(name: str) -> Metric:
-    """A run may come from a version that has metrics which this one lacks."""
-    return METRICS.get(name) or Metric(name, name, "")
-
-
 def amount(name: str, value: float | None) -> str:
-    return "" if value is None else metric(name).format(value)
+    return "" if value is None else metric_named(name).format(value)
 
 
 def scale(metric: Metric, typical: float) -> tuple[float, str]:
@@ -117,13 +112,22 @@ def is_modelled(run: Run, rig: str) -> bool:
 
 
 def rig_label(run: Run, rig: str) -> str:
-    return f"{rig} (modelled)" if is_modelled(run, rig) else rig
+    """With the chip and the release that were measured."""
+    if not (setup := run.setups.get(rig)):
+        return rig
+    release = setup.versions.get("ESP-IDF")
+    facts = [
+        setup.identity.get("chip"),
+        release and f"ESP-IDF {release}",
+        "modelled" * setup.modelled,
+    ]
+    return f"{rig} ({named})" if (named := ", ".join(filter(None, facts))) else rig
 
 
 def worsening(comparison: Comparison) -> float:
     """The change, signed so that more is worse."""
     change = comparison.change or 0.0
-    return -change if metric(comparison.metric).higher_is_better else change
+    return -change if metric_named(comparison.metric).higher_is_better else change
 
 
 def _urgency(comparison: Comparison) -> tuple[int, float]:
@@ -185,7 +189,7 @@ def figures(result: CellResult) -> dict[str, Comparison]:
     return compared | {
         name: Comparison(metric=name, verdict=result.verdict, now=estimate(name, values))
         for name, values in result.samples.items()
-        if values and name in METRICS and name not in compared
+        if values and find_metric(name) and name not in compared
     }
 
 

@@ -1,38 +1,56 @@
-"""What the suite asks of a rig. Nothing above this asks which kind it has."""
+"""What is asked of a rig. Nothing above this asks which kind it has."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Any, ClassVar
 
-from joulegate.build.sizes import Sizes
+from joulegate.build.firmware import release_identity
+from joulegate.build.toolchain import Build, HasSizes, Toolchain
 from joulegate.clock import Clock
 from joulegate.config.project import Project
-from joulegate.device.device import Device
+from joulegate.device.serial_log import SerialLog
+from joulegate.device.tls import OPENSSL_VERSION
+from joulegate.errors import RigFault
 from joulegate.meter.base import Meter
 from joulegate.records.setup import Setup
+from joulegate.rigs.checkup import Checkup
 
 
-class Rig(Protocol):
+class Rig(ABC):
     setup: Setup
-    attempts: int
+    attempts = 1
     """How many times to try a cell that ends in a `RigFault`."""
 
     def __init__(self, project: Project) -> None:
-        """It raises `RigFault` if the rig is not there, and leaves nothing open."""
+        """If the rig is not there, raise `RigFault` and leave nothing open."""
+        self.project = project
 
-    @staticmethod
-    def is_current(project: Project, setup: Setup) -> bool:
+    @classmethod
+    def check_parts(cls, project: Project, checkup: Checkup) -> None:
+        """What `joulegate doctor` can find out before it starts the rig."""
+        return
+
+    @classmethod
+    @abstractmethod
+    def is_current(cls, project: Project, setup: Setup) -> bool:
         """Whether a stored run is of what the project would run now. It needs no hardware."""
 
     @property
     def log(self) -> str:
         """The end of what the device or server has printed, to go with a fault."""
+        return ""
 
+    @abstractmethod
     def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class Pacing:
+    boot_s: float
+    """The longest that firmware may take to start."""
+    deadline_s: float
+    """The longest that it may take over anything else."""
     idle_s: float
     """How long the idle draw is measured for."""
     window_s: float
@@ -50,22 +68,65 @@ class MemoryUse:
     stack_at_peak: Mapping[str, int] = field(default_factory=dict)
 
 
-@runtime_checkable
-class DeviceRig(Rig, Protocol):
-    """A rig with a device that runs Joulegate's firmware."""
+class DeviceRig(Rig):
+    """It loads an image and resets it, and gives a timed serial log, a meter and a clock."""
 
+    toolchain: Toolchain[Any]
+    modelled: ClassVar[bool] = False
+    """The device is a program on this host."""
+
+    build: Build[HasSizes]
     clock: Clock
     meter: Meter
     pacing: Pacing
 
-    @property
-    def sizes(self) -> Sizes: ...
+    @classmethod
+    def is_current(cls, project: Project, setup: Setup) -> bool:
+        return cls.toolchain.is_current(project, setup)
 
-    def boot(self, mhz: int) -> Device:
-        """Reset the device and bring it onto the network. After a fault this also mends the rig."""
+    def load(self, build: Build[Any]) -> None:
+        """Once, before anything else."""
+        identity = self._load(build)
+        self.build = build
+        self.setup = Setup(
+            rig=self.project.rig_name,
+            kind=self.project.rig.kind,
+            modelled=self.modelled,
+            identity={"chip": build.sdkconfig.chip.title, **identity, **self.meter.identity}
+            | build.identity
+            | release_identity(self.project),
+            image=build.digest,
+            recipe=build.recipe,
+            versions=build.versions | {"client": OPENSSL_VERSION},
+            options=build.options,
+            unmodelled=build.unmodelled,
+        )
+
+    @abstractmethod
+    def _load(self, build: Build[Any]) -> dict[str, str]:
+        """Put the image on the device, and return what tells this device from others."""
+
+    @abstractmethod
+    def reset(self) -> str:
+        """Restart the device, repairing the rig if need be. Returns what it printed unread."""
+
+    @property
+    @abstractmethod
+    def serial(self) -> SerialLog:
+        """It may be another after each reset."""
+
+    def network(self) -> tuple[bytes, bytes]:
+        """The name and password of the Wi-Fi network for the device to join."""
+        return b"", b""
+
+    def boot_fault(self) -> RigFault | None:
+        """Why the firmware has not started since the reset, if that is the rig's fault."""
+        return None
 
     def take_profile(self) -> dict[str, float]:
-        """Cycles by call path since the last call or boot. Empty if the rig cannot count them."""
+        """Cycles by call path since the last call or reset. Empty if the rig cannot count them."""
+        return {}
 
     def take_memory(self) -> MemoryUse:
-        """The peaks are those since the last call or boot."""
+        """The peaks are those since the last call or reset."""
+        return MemoryUse()

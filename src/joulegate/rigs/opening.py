@@ -1,29 +1,22 @@
 """Opens the rig that a project names. Only that kind's libraries are imported."""
 
+from joulegate import plugins
 from joulegate.config.project import Project
-from joulegate.errors import UsageError
-from joulegate.rigs.base import Rig
-
-
-def open_rig(project: Project) -> Rig:
-    return rig_type(project)(project)
+from joulegate.rigs.base import DeviceRig, Rig
 
 
 def rig_type(project: Project) -> type[Rig]:
+    found: type[Rig] = plugins.load(project.rig.rig_class)
+    return found
+
+
+def open_rig(project: Project) -> Rig:
+    """With the project's firmware on it, if it has a device."""
+    rig = rig_type(project)(project)
     try:
-        match project.rig.kind:
-            case "virtual":
-                from joulegate.rigs.virtual.rig import VirtualRig
-
-                return VirtualRig
-            case "board":
-                from joulegate.rigs.board.rig import BoardRig
-
-                return BoardRig
-            case "gateway":
-                from joulegate.rigs.gateway.rig import GatewayRig
-
-                return GatewayRig
-    except ModuleNotFoundError as error:
-        needs = f"rig {project.rig_name} needs the Python package {error.name}"
-        raise UsageError(f"{needs}, which is not installed") from error
+        if isinstance(rig, DeviceRig):
+            rig.load(rig.toolchain.build(project))
+    except BaseException:
+        rig.close()
+        raise
+    return rig

@@ -30,6 +30,7 @@ def pack() -> bytes:
     for asset in _ASSETS_ON_A_HOST:
         for name in files_under(ASSETS / asset):
             members["assets" / (asset / name)] = ASSETS / asset / name
+    members[Path("assets/pyproject.toml")] = ASSETS / "pyproject.toml"
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for name, path in members.items():

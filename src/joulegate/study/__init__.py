@@ -2,26 +2,23 @@
 
 import csv
 import math
-import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from rich.console import Console
 from rich.progress import track
 
+from joulegate import api
 from joulegate.config.project import Project
 from joulegate.errors import Crash, RigFault
 from joulegate.gate.figures import costs, mean_and_deviation
 from joulegate.records.metrics import Metric, Samples
-from joulegate.records.run import CellResult, Run, save_run
+from joulegate.records.run import CellResult, save_run
 from joulegate.records.setup import Setup
 from joulegate.suite.bench import Bench
 from joulegate.suite.result import Result
-from joulegate.suite.session import Session
-from joulegate.suite.source import describe_source
 from joulegate.verdict import Verdict
 
 K = TypeVar("K")
@@ -50,9 +47,9 @@ def all_less(pairs: Iterable[tuple[Mean, Mean]]) -> bool | None:
     return True if gaps and all(gap > noise for gap, noise in gaps) else None
 
 
-def published(name: str) -> dict[str, dict[str, float]]:
+def published(name: str, beside: str = __file__) -> dict[str, dict[str, float]]:
     """A table in data/, by row and then column. Each file begins with its source."""
-    lines = Path(__file__).with_name("data").joinpath(name).read_text("utf-8").splitlines()
+    lines = Path(beside).with_name("data").joinpath(name).read_text("utf-8").splitlines()
     (_, *columns), *rows = csv.reader(line for line in lines if not line.startswith("#"))
     return {
         row: {column: float(text) for column, text in zip(columns, texts, strict=True) if text}
@@ -72,11 +69,9 @@ class Recorder:
         self, name: str, project: Project, cells: Mapping[K, Callable[[Bench], Result]]
     ) -> tuple[Setup, dict[K, CellResult]]:
         """A fault is raised, since a study needs every cell."""
-        project = replace(project, options=replace(project.options, requests=self.requests))
-        started, start_s = datetime.now(UTC), time.monotonic()
         results: dict[K, CellResult] = {}
-        with Session(project, recording=True) as session:
-            setup, bench = session.rig.setup, Bench(session)
+        with api.open_bench(project.with_options(requests=self.requests), record=True) as bench:
+            setup = bench.session.rig.setup
             try:
                 for key in track(list(cells), name, console=self.console):
                     results[key] = result = cells[key](bench).record
@@ -84,12 +79,5 @@ class Recorder:
                         fault = Crash if result.verdict is Verdict.CRASH else RigFault
                         raise fault(f"{result.cell.id}: {result.reason}", result.log)
             finally:  # on a board, what was measured so far may have taken an hour
-                run = Run(
-                    started=started,
-                    elapsed_s=time.monotonic() - start_s,
-                    source=describe_source(project.root),
-                    setups={project.rig_name: setup},
-                    cells=list(results.values()),
-                )
-                save_run(self.folder / f"{name}.json", run)
+                save_run(self.folder / f"{name}.json", bench.results.run)
         return setup, results

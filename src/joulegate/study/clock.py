@@ -1,19 +1,18 @@
 """Runs the experiment of Suárez-Albela et al. (2019): seven keys at three clocks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 from joulegate.config.project import Project
-from joulegate.config.settings import CLOCKS_MHZ, TEST_KEYS
+from joulegate.config.settings import TEST_KEYS
 from joulegate.errors import UsageError
 from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.options.symbols import PREFIX
 from joulegate.report.study import Study
 from joulegate.study import Recorder
-from joulegate.study.clock_analysis import RIVAL_CURVES, Place, analyse
+from joulegate.study.clock_analysis import CLOCKS_MHZ, RIVAL_CURVES, Place, analyse
 from joulegate.suite.bench import Bench
 
 _PAPERS_OPTIONS = dict.fromkeys(
@@ -64,13 +63,13 @@ def _project_for(name: str, project: Project) -> Project:
                     f"--sdkconfig-set: the study's image {name} needs {option}={value}"
                 )
             changes.append(f"{option}={value}")
-    options = replace(options, sdkconfig_set=[*options.sdkconfig_set, *changes])
+    project = project.with_options(sdkconfig_set=[*options.sdkconfig_set, *changes])
     if options.firmware:
         if not (options.firmware / name).is_dir():
             raise UsageError(
                 f"{options.firmware} has no build called {name}: this study takes a folder that "
                 f"holds one for each of {', '.join(_IMAGES)}"
             )
-        options = replace(options, firmware=options.firmware / name)
+        project = project.with_options(firmware=options.firmware / name)
     matrix = project.settings.matrix.model_copy(update={"payload": None})
-    return Project(project.root, project.settings.model_copy(update={"matrix": matrix}), options)
+    return project.with_settings(matrix=matrix)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import pairwise, product
 from statistics import fmean
 
-from joulegate.config.settings import CLOCKS_MHZ, TEST_KEYS
+from joulegate.config.settings import TEST_KEYS
 from joulegate.records.metrics import ENERGY, THROUGHPUT, Samples
 from joulegate.records.setup import Setup
 from joulegate.report import charts, levels
@@ -16,6 +16,8 @@ Place = tuple[str, int]
 """A key and a clock."""
 Means = Mapping[Place, Mean]
 
+CLOCKS_MHZ = (80, 160, 240)
+"""The paper's."""
 RIVAL_CURVES = ("secp224r1", "secp256r1")
 _CITATION = (
     "M. Suárez-Albela, P. Fraga-Lamas, L. Castedo and T. M. Fernández-Caramés, “Clock Frequency "

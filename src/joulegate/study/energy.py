@@ -10,8 +10,9 @@ from joulegate.report.study import Study
 from joulegate.study import Recorder
 from joulegate.study.energy_analysis import analyse
 from joulegate.study.energy_costs import SMALL_BYTES, Costs, is_rsa
-from joulegate.suite.bench import DEFAULT_KEY, Bench
+from joulegate.suite.bench import Bench
 from joulegate.suite.result import Result
+from joulegate.workloads.inputs import DEFAULT_KEY
 
 
 def run_study(project: Project, recorder: Recorder, mhz: int, battery: Battery) -> Study:

@@ -11,7 +11,7 @@ from joulegate.records.cell import Cell
 from joulegate.verdict import NO_TESTS_EXIT_CODE
 
 
-class Plan(Record):
+class Selection(Record):
     tests: dict[str, Cell]
     """By node id, the cell that each test's name and parameters suggest."""
 
@@ -26,4 +26,4 @@ def selected_tests(project: Project) -> dict[str, Cell]:
         if done.returncode not in (0, NO_TESTS_EXIT_CODE):
             said = (done.stdout + done.stderr).strip()
             raise UsageError(f"pytest cannot collect the tests of rig {project.rig_name}:\n{said}")
-        return load(path, Plan).tests if path.exists() else {}
+        return load(path, Selection).tests if path.exists() else {}

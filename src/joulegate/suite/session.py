@@ -1,24 +1,29 @@
 """One rig, one firmware and one baseline: samples each cell until the gate has decided."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from functools import cached_property
+from itertools import filterfalse
 from typing import Self
 
 from joulegate.config.project import Project
-from joulegate.errors import Fault, RigFault
+from joulegate.errors import Fault, RigFault, UsageError, suggestion
 from joulegate.gate.cause import explain
 from joulegate.gate.judge import Gate
 from joulegate.records.baseline import load_baseline
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, details_if_readable
-from joulegate.records.run import CellResult
+from joulegate.records.metrics import find_metric, metric_names
+from joulegate.records.results import Results
+from joulegate.records.run import CellResult, Run
 from joulegate.records.setup import Setup
 from joulegate.rigs.base import Rig
 from joulegate.rigs.opening import open_rig
-from joulegate.suite.probe import DeviceProbe, Probe
 from joulegate.suite.result import Result
+from joulegate.suite.source import describe_source
 from joulegate.verdict import Verdict
+from joulegate.workloads.plan import Plan
+from joulegate.workloads.probe import DeviceProbe
 
 _CELLS_BEFORE_GIVING_UP = 2
 
@@ -32,6 +37,8 @@ class Session:
         self._rig: Rig | None = None
         self._given_up: Fault | None = None
         self._faulty_cells = 0
+        self._started = datetime.now(UTC)
+        self._measured: list[Result] = []
 
     def __enter__(self) -> Self:
         return self
@@ -57,29 +64,47 @@ class Session:
     def setup(self) -> Setup | None:
         return self._rig.setup if self._rig else None
 
-    def measure(
-        self, cell: Cell, metrics: Sequence[str], probe: Callable[[], Probe], long_run: bool = False
-    ) -> Result:
-        """A fault comes back as the cell's verdict. Only a `UsageError` is raised.
+    @property
+    def results(self) -> Results:
+        """All that it has measured so far."""
+        rig, baseline = self.project.rig_name, self.baseline
+        run = Run(
+            started=self._started,
+            elapsed_s=round((datetime.now(UTC) - self._started).total_seconds(), 3),
+            source=describe_source(self.project.root),
+            setups={rig: self.setup} if self.setup else {},
+            baselines={rig: baseline.stamp} if baseline else {},
+            cells=[each.record for each in self._measured],
+        )
+        details = {each.record.cell.id: each.detail for each in self._measured}
+        return Results(run, details, self._baseline_details if baseline else {})
 
-        A `long_run` does not stop until a rare cost has had its chance to show.
-        """
+    def measure(self, plan: Plan) -> Result:
+        """A fault comes back as the cell's verdict. Only a `UsageError` is raised."""
+        for name in filterfalse(find_metric, plan.metrics):
+            raise UsageError(f"unknown metric {name}{suggestion(name, metric_names())}")
+        self._measured.append(result := self._tried(plan))
+        return result
+
+    def _tried(self, plan: Plan) -> Result:
+        cell = plan.cell
         try:
             for _ in range(self.rig.attempts - 1):
                 with contextlib.suppress(RigFault):
-                    return self._judged(cell, metrics, probe(), long_run)
-            return self._judged(cell, metrics, probe(), long_run)
+                    return self._judged(plan)
+            return self._judged(plan)
         except Fault as fault:
             return self._faulted(cell, fault)
         except MemoryError:
             return self._faulted(cell, RigFault("this host ran out of memory"))
 
-    def _judged(self, cell: Cell, metrics: Sequence[str], probe: Probe, long_run: bool) -> Result:
+    def _judged(self, plan: Plan) -> Result:
+        cell, metrics, probe = plan.cell, plan.metrics, plan.probe(self.rig)
         samples = probe.samples
         on_device = probe if isinstance(probe, DeviceProbe) else None
         if on_device:
             cell = cell.model_copy(update={"inputs": cell.inputs | on_device.inputs})
-        while wanted := self._gate.wanted(cell, metrics, samples, long_run):
+        while wanted := self._gate.wanted(cell, metrics, samples, plan.long_run):
             had = {name: len(samples.get(name, [])) for name in wanted}
             probe.extend(wanted)
             if missing := [name for name in wanted if len(samples.get(name, [])) == had[name]]:

@@ -1,19 +1,21 @@
 """Which commit is being measured."""
 
 import os
-import subprocess
 from pathlib import Path
 
+from joulegate.errors import RigFault
+from joulegate.programs import output_of
 from joulegate.records.setup import Source
+
+_DEADLINE_S = 120
 
 
 def describe_source(root: Path) -> Source:
     def git(*arguments: str) -> str:
         try:
-            done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True)
-        except (OSError, subprocess.CalledProcessError):  # no git, or not a checkout
+            return output_of(["git", *arguments], root, _DEADLINE_S).strip()
+        except RigFault:  # no git, or not a checkout
             return ""
-        return done.stdout.decode(errors="replace").strip()
 
     commit, _, subject = git("log", "-1", "--no-show-signature", "--format=%H %s").partition(" ")
     if not commit:

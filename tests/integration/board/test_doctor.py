@@ -8,8 +8,8 @@ import serial
 from click.testing import CliRunner
 
 from joulegate.cli import main
+from joulegate.device import wifi
 from joulegate.paths import ASSETS
-from joulegate.rigs.board import wifi
 from tests.support.esp_loader import ESP8266_MAGIC
 
 

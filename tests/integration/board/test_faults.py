@@ -4,12 +4,10 @@ import os
 import sys
 import threading
 import time
-from dataclasses import replace
 
 import pytest
 
 from joulegate.rigs.board import connection
-from joulegate.rigs.board.rig import BoardRig
 from joulegate.suite.bench import Bench
 from joulegate.suite.session import Session
 from tests.support.i2c import FAULTS
@@ -22,7 +20,8 @@ ALWAYS = 1000
 @pytest.fixture
 def lab(project, board, monkeypatch):
     """Opens the rig with these settings, and gives its `Bench`."""
-    monkeypatch.setattr(BoardRig, "pacing", replace(BoardRig.pacing, idle_s=0.1, window_s=0.02))
+    monkeypatch.setattr("joulegate.rigs.board.rig._IDLE_S", 0.1)
+    monkeypatch.setattr("joulegate.rigs.board.rig._WINDOW_S", 0.02)
     monkeypatch.setattr(connection, "_BOOT_S", 1)
     sessions = []
 

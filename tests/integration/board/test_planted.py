@@ -1,6 +1,5 @@
 """Faults in the firmware itself, through the board rig. The stand-in runs them in real time."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -20,7 +19,7 @@ from tests.support.stand_in_idf import RAM_BYTES
 
 @pytest.fixture
 def firmware(tmp_path, monkeypatch):
-    monkeypatch.setattr(BoardRig, "pacing", replace(BoardRig.pacing, idle_s=0.1))
+    monkeypatch.setattr("joulegate.rigs.board.rig._IDLE_S", 0.1)
     return Checkout(tmp_path / "firmware")
 
 

@@ -11,7 +11,7 @@ import pytest
 from joulegate.errors import RigFault
 from joulegate.meter.token import TOKEN_VARIABLE
 from joulegate.paths import ASSETS
-from joulegate.rigs.board.rig import BoardRig
+from joulegate.rigs.opening import open_rig
 from joulegate.suite.bench import Bench
 from joulegate.suite.session import Session
 from tests.support.i2c import TOKEN, serving
@@ -69,7 +69,7 @@ def test_a_remote_run_an_hour_off_matches_a_local_one_and_locks_the_rig(
         rig = far.rig
         for other in (far.project, local):
             with pytest.raises(RigFault, match="is in use by"):
-                BoardRig(other)
+                open_rig(other)
         rig.meter.close()  # as if the lease had run out: the rig takes another
         assert energy_mj(far) == pytest.approx(local_mj, rel=0.01)
     assert far.setup == near.setup
@@ -82,4 +82,4 @@ def test_a_dead_tunnel_is_a_rig_fault_that_frees_the_meter(project, board, monke
         project.rig["port"] = f"rfc2217://127.0.0.1:{unused.getsockname()[1]}"
         for _ in range(2):
             with pytest.raises(RigFault, match="check the tunnel and the serial server"):
-                BoardRig(project.load())
+                open_rig(project.load())

@@ -11,11 +11,12 @@ from pathlib import Path
 import pytest
 from esptool import ESPLoader
 
+from joulegate.device import wifi
 from joulegate.errors import RigFault, UsageError
 from joulegate.paths import ASSETS
 from joulegate.records.run import load_run
-from joulegate.rigs.board import wifi
-from joulegate.rigs.board.rig import BoardRig
+from joulegate.rigs.opening import open_rig
+from joulegate.workloads.boot import boot
 from tests.support.board_project import PASSWORD, SSID
 
 CONFTEST = """
@@ -105,7 +106,7 @@ def test_with_nothing_attached_it_names_all_that_is_missing(project, monkeypatch
 def test_a_stale_build_is_refused_before_the_board_is_touched(project, board):
     folder = project.build().folder
     with pytest.raises(UsageError, match="HARDWARE_MPI is n here, and was y in that build"):
-        BoardRig(project.load(firmware=folder, sdkconfig_set=["CONFIG_MBEDTLS_HARDWARE_MPI=n"]))
+        open_rig(project.load(firmware=folder, sdkconfig_set=["CONFIG_MBEDTLS_HARDWARE_MPI=n"]))
     assert board.times_flashed == 0
 
 
@@ -115,9 +116,9 @@ def test_ctrl_c_while_flashing_ends_the_run_and_frees_the_rig(project, board, mo
             ESPLoader, "flash_defl_block", lambda *_, **__: signal.default_int_handler(0, None)
         )
         with pytest.raises(KeyboardInterrupt):
-            BoardRig(project.load())
-    with closing(BoardRig(project.load())) as rig:
-        assert rig.boot(80).mhz == 80
+            open_rig(project.load())
+    with closing(open_rig(project.load())) as rig:
+        assert boot(rig, 80).mhz == 80
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=repr)
@@ -128,13 +129,13 @@ def test_the_lock_holds_while_a_run_lives_and_no_longer(project, board, number):
     process = start_pytest(project)
     await_that(lambda: board.struck["hang"])
     with pytest.raises(RigFault, match="is in use by process"):
-        BoardRig(project.load())
+        open_rig(project.load())
     assert board.times_flashed == 1
 
     children = children_of(process)
     process.send_signal(number)
     process.wait()
-    BoardRig(project.load()).close()
+    open_rig(project.load()).close()
     if number == signal.SIGKILL:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, number)  # pytest-embedded's helpers, which hold no lock

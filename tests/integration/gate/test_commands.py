@@ -9,11 +9,12 @@ import pytest
 from click.testing import CliRunner
 
 from joulegate.cli import main
-from joulegate.config.gating import BoardGating
 from joulegate.gate.cause import OFF_MODEL
 from joulegate.records.baseline import load_baseline, save_baseline
 from joulegate.records.detail import Detail, Profile, load_details, save_details
+from joulegate.records.results import Results
 from joulegate.records.run import load_run, save_run
+from joulegate.rigs.board.settings import BoardSettings
 from joulegate.verdict import Verdict
 from tests.support.gate_runs import (
     BOARD,
@@ -177,12 +178,13 @@ def test_a_board_is_calibrated_with_padded_builds(stored, monkeypatch):
     """The suite is stood in for, since no board is attached."""
     builds = []
 
-    def record_suite(project, requests, arguments):
+    def measure(project, record):
+        requests = project.options.requests
         builds.append(padding := "".join(project.options.sdkconfig_set))
         samples = noisy(worse("cycles", 0.06 * ("4652" in padding)), requests, seed=len(builds))
-        return run_of((CELL, samples), setup=changed(BOARD, image=padding)), {}
+        return Results(run_of((CELL, samples), setup=changed(BOARD, image=padding)))
 
-    monkeypatch.setattr("joulegate.cli.baseline.record_suite", record_suite)
+    monkeypatch.setattr("joulegate.api.baselines.measure", measure)
     path = stored.with_name("bench.json")
     save_baseline(path, baseline_of(setup=BOARD))
     assert "calibrated from 5 runs" in joulegate("calibrate", "--rig", "bench")
@@ -270,7 +272,7 @@ def test_a_link_is_written_through_and_a_pipe_is_not_replaced(saved, tmp_path):
 
 def test_a_board_and_a_virtual_run_of_one_commit_meet(saved, tmp_path):
     slower = (CELL, noisy(worse("cycles", 0.3)))
-    board = judged_run(baseline_of(setup=BOARD), slower, setup=BOARD, gating=BoardGating())
+    board = judged_run(baseline_of(setup=BOARD), slower, setup=BOARD, gating=BoardSettings())
     both = (CELL, noisy()), (OTHER, noisy())
     runs = saved("a", judged_run(baseline_of(*both), *both)), saved("b", board)
     assert OFF_MODEL in joulegate("compare", *runs, code=1)

@@ -81,6 +81,25 @@ def test_the_plan_has_the_rigs_with_a_runner():
     ]
 
 
+def test_a_virtual_rig_for_another_chip_is_measured_and_needed(api):
+    further = 'rigs.c3 = {kind = "virtual", target = "esp32c3"}'
+    Path("joulegate.toml").write_text(
+        f'matrix.keys = ["secp256r1"]\nrigs.virtual.kind = "virtual"\n{further}'
+    )
+    Path("firmware").mkdir()
+    Path("firmware/sdkconfig.defaults").touch()
+    assert ci("measure").exit_code == Verdict.NO_BASELINE.exit_code
+    chips = [
+        load_run(Path("results", rig)).setups[rig].identity["chip"] for rig in ("virtual", "c3")
+    ]
+    assert chips == ["ESP32", "ESP32-C3"]
+
+    shutil.rmtree("results")
+    virtual_passes(api)
+    result = ci("verdict")
+    assert (result.exit_code, "Rig c3 left no results" in result.output) == (10, True)
+
+
 def test_outside_a_workflow_it_says_so(monkeypatch):
     monkeypatch.delenv("GITHUB_API_URL")
     result = ci("verdict")
@@ -124,11 +143,7 @@ def start_by(pull):
 def pull_request(api, monkeypatch):
     """The run of a pull request whose virtual rig passes. A merge of one run is that run."""
     virtual_passes(api)
-    monkeypatch.setattr(
-        verdict,
-        "run_module",
-        lambda *_: shutil.copy("results/virtual/run.json", "results/run.json"),
-    )
+    monkeypatch.setattr(verdict, "merge", lambda project, parts, rigs: parts[0])
     start_by(api.add_pull("topic", "beef"))
     monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request")
     monkeypatch.setenv("GITHUB_REF", "refs/pull/1/merge")

@@ -2,8 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from joulegate.config.meter import MeterSettings
-from joulegate.meter.opening import open_meter
+from joulegate.meter.ina219_settings import Ina219Settings
 from joulegate.meter.token import TOKEN_VARIABLE
 from tests.support.i2c import TOKEN, StandInBus, preload_environ
 
@@ -24,6 +23,6 @@ def opened(bus):
             defaults = {"max_gap_error": "90%"}
             if "url" not in settings:
                 defaults["bus"] = str(bus.path)
-            return stack.enter_context(closing(open_meter(MeterSettings(**defaults | settings))))
+            return stack.enter_context(closing(Ina219Settings(**defaults | settings).open()))
 
         yield opened

@@ -9,7 +9,7 @@ from joulegate.cli import main
 from joulegate.errors import Crash
 from joulegate.paths import ASSETS
 from joulegate.records.run import load_run
-from joulegate.suite.jobs import JobProbe
+from joulegate.workloads.job_probe import JobProbe
 
 
 @pytest.fixture(autouse=True)

@@ -15,6 +15,7 @@ from joulegate.errors import UsageError
 from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.suite.bench import Bench
 from joulegate.suite.session import Session
+from joulegate.workloads.boot import boot
 
 ARITHMETIC = """
 #include "joulegate.h"
@@ -125,7 +126,7 @@ def test_the_modelled_accelerator_computes_as_python_does(checkout):
         return draw.choice([0, 1, 2**bits - 1, *(draw.getrandbits(bits) for _ in range(6))])
 
     with session_of(checkout) as session:
-        device = session.rig.boot(240)
+        device = boot(session.rig, 240)
 
         def compute(operation, *numbers):
             device.put(Slot.INPUT, operation + b"".join(n.to_bytes(512) for n in numbers))

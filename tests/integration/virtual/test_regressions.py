@@ -4,8 +4,9 @@ import difflib
 import re
 
 from joulegate.build.bundled.costs import COSTS
-from joulegate.config.settings import CLOCKS_MHZ, TEST_KEYS
+from joulegate.config.settings import TEST_KEYS
 from joulegate.records.baseline import load_baseline
+from joulegate.study.clock_analysis import CLOCKS_MHZ
 
 MATRIX = "tests/regression/test_https.py"
 HTTP = "firmware/components/joulegate/src/http.c"

@@ -20,9 +20,9 @@ from joulegate.device.exchange import Exchange
 from joulegate.device.modes import Mode
 from joulegate.device.tls import host_context
 from joulegate.errors import Crash, UsageError
-from joulegate.rigs.gateway.load import run_round
-from joulegate.rigs.gateway.server import Server
-from joulegate.rigs.gateway.target import Target
+from joulegate.gateway.load import run_round
+from joulegate.gateway.server import Server
+from joulegate.gateway.target import Target
 from joulegate.suite.bench import Bench
 from joulegate.suite.session import Session
 from joulegate.verdict import Verdict
@@ -57,7 +57,7 @@ def after_prelude(folder, code):
         "from pathlib import Path\n"
         "from joulegate.config.options import Options\n"
         "from joulegate.config.project import load_project\n"
-        "from joulegate.rigs.gateway.rig import GatewayRig\n"
+        "from joulegate.gateway.rig import GatewayRig\n"
         f"rig = GatewayRig(load_project(Options(rig='g'), Path('{folder}')))\n"
     )
     return [sys.executable, "-c", prelude + code]

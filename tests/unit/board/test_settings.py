@@ -2,8 +2,9 @@ import os
 
 import pytest
 
+from joulegate.device import wifi
 from joulegate.errors import RigFault, UsageError
-from joulegate.rigs.board import wifi
+from joulegate.workloads.boot import join_fault
 
 
 @pytest.mark.parametrize(
@@ -53,4 +54,4 @@ def test_credentials_are_bytes_that_no_traceback_shows(project, monkeypatch):
     [(-201, "2.4 GHz"), (-15, "password was refused"), (-1000, "DHCP"), (-5, "reason 5")],
 )
 def test_a_failed_join_says_what_to_check(code, words):
-    assert words in str(wifi.join_fault(code))
+    assert words in str(join_fault(code))

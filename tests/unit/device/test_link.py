@@ -4,12 +4,12 @@ import time
 import zlib
 from types import SimpleNamespace
 
-import pexpect
 import pytest
 
 from joulegate.device.device import Device
 from joulegate.device.line import Line
 from joulegate.device.link import NETWORK, Link
+from joulegate.device.serial_log import LogLine
 from joulegate.errors import Crash, RigFault
 
 READY = Line("ready", tuple((name, "1") for name in ("cycles", "peak", "lost", "stack", "held")))
@@ -21,14 +21,10 @@ def link_that_hears(*bodies):
         b"@jg2 %d %08x %s" % (len(body), zlib.crc32(body), body) for body in map(str.encode, bodies)
     ]
 
-    def expect_exact(*_, timeout, **__):
-        if not lines:
-            time.sleep(timeout)
-            raise pexpect.TIMEOUT("silence")
-        return lines.pop(0)
+    def read_line(timeout_s):
+        return LogLine(0, lines.pop(0)) if lines else time.sleep(timeout_s)
 
-    dut = SimpleNamespace(write=len, expect_exact=expect_exact)
-    return Link(dut, SimpleNamespace(lost=None), deadline_s=30)
+    return Link(SimpleNamespace(write=len, read_line=read_line), deadline_s=30)
 
 
 def served(code, cycles=1000):

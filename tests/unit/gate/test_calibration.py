@@ -6,12 +6,12 @@ import pytest
 
 from bench import gate as simulation
 from bench import gate_model
-from joulegate.config.gating import BoardGating
 from joulegate.errors import UsageError
 from joulegate.gate.calibration import calibrated
 from joulegate.gate.judge import Gate
 from joulegate.gate.sensitivity import sensitivity
 from joulegate.records.baseline import Calibration
+from joulegate.rigs.board.settings import BoardSettings
 from joulegate.verdict import Verdict
 from tests.support.gate_runs import (
     BOARD,
@@ -30,7 +30,7 @@ from tests.support.gate_runs import (
 def simulated(noise, runs=5):
     rng = np.random.default_rng(0)
     drawn = [gate_model.draw(noise, rng) for _ in range(runs)]
-    return gate_model.baseline_of(drawn, BoardGating())
+    return gate_model.baseline_of(drawn, BoardSettings())
 
 
 def repeats(setup=BOARD, runs=5, levels=LEVELS):
@@ -71,7 +71,7 @@ def test_a_cell_that_drifts_far_more_does_not_blunt_the_others():
 
 def test_the_stated_size_is_about_what_the_simulation_catches():
     rows = {
-        row.metric.name: row for row in sensitivity(BoardGating(), simulated(gate_model.Noise()))
+        row.metric.name: row for row in sensitivity(BoardSettings(), simulated(gate_model.Noise()))
     }
     assert rows["cycles"].request_noise == pytest.approx(0.004, rel=0.1)
     assert 0.017 < rows["cycles"].detectable < 0.024
@@ -89,7 +89,7 @@ def test_the_stated_size_is_about_what_the_simulation_catches():
     ],
 )
 def test_padded_builds_set_the_floor_between_images(image, by, verdict):
-    gate = Gate(BoardGating(), with_padding(0.04, -0.03), changed(BOARD, image=image))
+    gate = Gate(BoardSettings(), with_padding(0.04, -0.03), changed(BOARD, image=image))
     assert gate.judge(CELL, list(LEVELS), noisy(worse("cycles", by))).verdict is verdict
 
 
@@ -102,7 +102,7 @@ def test_the_layout_floor_outlives_updates_and_calibrations_without_padding():
 def test_another_rigs_calibration_is_not_used():
     setup = changed(BOARD, identity={"board": "other"})
     baseline = baseline_of(setup=setup, old=with_padding(0.15))
-    gate = Gate(BoardGating(), baseline, changed(setup, image="new"))
+    gate = Gate(BoardSettings(), baseline, changed(setup, image="new"))
     assert not gate.judge(CELL, list(LEVELS), noisy(worse("cycles", 0.1))).verdict.green
 
 

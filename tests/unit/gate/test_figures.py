@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from joulegate.gate.figures import estimate, pool, summarise
-from joulegate.gate.yardstick import student
+from joulegate.gate.threshold import student
 from joulegate.records.metrics import CYCLES, THROUGHPUT
 
 values = st.lists(st.floats(0.01, 1e9), min_size=2, max_size=50)

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.gate_model import sample_until_decided
-from joulegate.config.gating import BoardGating, GatewayGating, Gating
+from joulegate.config.gating import Gating
 from joulegate.gate.judge import Gate
+from joulegate.gateway.settings import GatewaySettings
 from joulegate.records.metrics import METRICS
+from joulegate.rigs.board.settings import BoardSettings
 from joulegate.verdict import Verdict
 from tests.support.gate_runs import (
     BOARD,
@@ -25,7 +27,7 @@ from tests.support.gate_runs import (
 
 ALL_LEVELS = dict.fromkeys(METRICS, 3000.0)
 RIGS = pytest.mark.parametrize(
-    ("gating", "setup"), [(Gating(), VIRTUAL), (BoardGating(), BOARD)], ids=["virtual", "board"]
+    ("gating", "setup"), [(Gating(), VIRTUAL), (BoardSettings(), BOARD)], ids=["virtual", "board"]
 )
 
 
@@ -83,7 +85,7 @@ def test_throughput_that_swings_tenfold_is_inconclusive(gating, setup, factors):
 def test_stalls_in_the_first_requests_do_not_fail_a_board():
     samples = noisy()
     samples["throughput_rps"][:3] = [0.7, 1.1, 0.9]
-    assert decide(samples, None, BoardGating(), BOARD).verdict is Verdict.PASS
+    assert decide(samples, None, BoardSettings(), BOARD).verdict is Verdict.PASS
 
 
 def test_a_baseline_too_noisy_to_show_anything_passes_nothing():
@@ -209,7 +211,7 @@ def test_an_unmodelled_option_is_inconclusive_until_a_baseline_accepts_it():
 )
 def test_a_new_image_on_a_board_that_was_never_calibrated(by, verdict):
     samples, setup = noisy(worse("cycles", by)), changed(BOARD, image="bb")
-    judgement = decide(samples, baseline_of(setup=BOARD), BoardGating(), setup)
+    judgement = decide(samples, baseline_of(setup=BOARD), BoardSettings(), setup)
     assert judgement.verdict is verdict
     assert ("joulegate calibrate" in judgement.reason) == (verdict is Verdict.INCONCLUSIVE)
 
@@ -223,8 +225,8 @@ def test_a_gateway_on_a_noisy_host():
 
     for _ in range(50):
         baseline = baseline_of((CELL, rounds(900, 10)), setup=setup)
-        assert decide(rounds(900, 20), baseline, GatewayGating(), setup).verdict.green
-        assert decide(rounds(500, 20), baseline, GatewayGating(), setup).verdict.exit_code == 1
+        assert decide(rounds(900, 20), baseline, GatewaySettings(), setup).verdict.green
+        assert decide(rounds(500, 20), baseline, GatewaySettings(), setup).verdict.exit_code == 1
 
 
 def test_the_last_limit_that_selects_a_metric_sets_its_tolerance():
@@ -259,7 +261,7 @@ def test_an_absolute_limit_holds_with_or_without_a_baseline(limit, reason):
 def test_one_stall_does_not_break_an_absolute_limit():
     samples = noisy()
     samples["throughput_rps"][1] = 0.5
-    gating = BoardGating(limits=[{"under_s": 0.6}])
+    gating = BoardSettings(limits=[{"under_s": 0.6}])
     assert decide(samples, None, gating, BOARD).verdict is Verdict.PASS
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from joulegate.config.gating import BoardGating
 from joulegate.errors import UsageError
 from joulegate.gate.cause import OFF_MODEL
 from joulegate.gate.merge import Suite, merged
+from joulegate.rigs.board.settings import BoardSettings
 from joulegate.verdict import Verdict
 from tests.support.gate_runs import (
     BOARD,
@@ -64,7 +64,7 @@ def test_runs_that_do_not_belong_together_are_refused(other, message):
 @pytest.mark.parametrize(("virtual_by", "noted"), [(0, True), (0.3, False)])
 def test_a_slowdown_that_only_the_board_sees_is_put_down_to_hardware(virtual_by, noted):
     slower = (CELL, noisy(worse("cycles", 0.3)))
-    board = judged_run(baseline_of(setup=BOARD), slower, setup=BOARD, gating=BoardGating())
+    board = judged_run(baseline_of(setup=BOARD), slower, setup=BOARD, gating=BoardSettings())
     virtual = judged_run(baseline_of(), (CELL, noisy(worse("cycles", virtual_by))))
     on_board, on_virtual = merged([board, virtual], {}, NOW).cells
     assert (on_board.cause, on_virtual.cause) == ([OFF_MODEL] * noted, [])

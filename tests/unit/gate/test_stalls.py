@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.gate_model import sample_until_decided
-from joulegate.config.gating import BoardGating
 from joulegate.gate.judge import Gate
 from joulegate.gate.stalls import _binomial_tail
+from joulegate.rigs.board.settings import BoardSettings
 from tests.support.gate_runs import BOARD, CELL, baseline_of, cell
 
 CELLS = [CELL, *(cell(f"key{n}") for n in range(10))]
@@ -33,7 +33,7 @@ def verdicts(share, stall_s, base_share=0.0, gating=None):
     for seed in range(100):
         rng = random.Random(seed)
         past = [(each, requests(rng, base_share * (each is CELL), stall_s)) for each in CELLS]
-        gate = Gate(gating or BoardGating(), baseline_of(*past, setup=BOARD), BOARD)
+        gate = Gate(gating or BoardSettings(), baseline_of(*past, setup=BOARD), BOARD)
         found.append(sample_until_decided(gate, CELL, requests(rng, share, stall_s), True)[0])
     return found
 
@@ -55,7 +55,7 @@ def test_the_stalls_that_a_baseline_has_too_pass(share):
 
 
 def test_stalls_within_a_wide_tolerance_pass():
-    found = verdicts(1 / 20, 2, gating=BoardGating(tolerance="70%"))
+    found = verdicts(1 / 20, 2, gating=BoardSettings(tolerance="70%"))
     assert all(each.verdict.green for each in found)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from joulegate.errors import Crash, RigFault
-from joulegate.rigs.gateway.load import seconds_taken
+from joulegate.gateway.load import seconds_taken
 
 SUITE = "ECDHE-ECDSA-AES128-GCM-SHA256"
 REPORT = f"""Benchmarking 127.0.0.1 (be patient).....done

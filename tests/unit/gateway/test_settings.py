@@ -5,10 +5,10 @@ import pytest
 from joulegate.config.options import Options
 from joulegate.config.project import Project, parse_settings
 from joulegate.errors import RigFault, UsageError
-from joulegate.rigs.gateway import programs
-from joulegate.rigs.gateway.rig import declared_metrics
+from joulegate.gateway import programs
+from joulegate.gateway.cells import cases, gateway_cell
+from joulegate.gateway.rig import declared_metrics
 from joulegate.suite.bench import Bench
-from joulegate.suite.gateway import gateway_cases, gateway_cell
 from joulegate.suite.session import Session
 
 URL = "https://127.0.0.1:8443"
@@ -20,7 +20,7 @@ def project(table="", rig="g", root=Path("/nowhere")):
 
 
 def cell_ids(table):
-    return [gateway_cell(case).id for case in gateway_cases(project(table))]
+    return [gateway_cell(case).id for case in cases(project(table))]
 
 
 def test_the_default_cells_are_the_papers_six():

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from joulegate.gateway.study_analysis import analyse
+from joulegate.gateway.study_data import FULL, WATCHED, Host, Idle, Measurements
+from joulegate.gateway.wire import Wire
 from joulegate.records.setup import Setup
 from joulegate.report.study import study_markdown, study_page
-from joulegate.rigs.gateway.wire import Wire
 from joulegate.study import published
-from joulegate.study.gateway_analysis import analyse
-from joulegate.study.gateway_data import FULL, WATCHED, Host, Idle, Measurements
 
 METRICS = ["throughput_rps", "energy_mj", "client_energy_mj"]
 STEPS = ("ClientHello", "ServerHelloDone", "ClientKeyExchange", "Finished")

@@ -15,8 +15,8 @@ from joulegate.device.exchange import Exchange
 from joulegate.device.modes import Mode
 from joulegate.device.tls import host_context
 from joulegate.errors import Crash, RigFault, UsageError
-from joulegate.rigs.gateway.target import Target
-from joulegate.rigs.gateway.wire import watch_request
+from joulegate.gateway.target import Target
+from joulegate.gateway.wire import watch_request
 
 BODY = b"0123456789" * 30
 OK = b"HTTP/1.1 200 OK\r\n\r\n"

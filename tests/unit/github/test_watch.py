@@ -80,7 +80,7 @@ def test_only_the_rigs_own_trouble_reads_as_a_rig_fault(
 ):
     github.add_job("rigs / firmware", "completed", firmware)
     github.add_job("rigs / rig bench", "completed", ended, LABELS, runner=runner)
-    run = run_of([request(factor=factor)]) if factor else None
-    found = list(troubles_of("bench", run, watch.jobs_of(Api(), RUN_ID)))
+    runs = {"bench": run_of([request(factor=factor)])} if factor else {}
+    found = list(troubles_of("bench", runs, watch.jobs_of(Api(), RUN_ID), ["virtual"]))
     assert [each.verdict for each in found] == [verdict for verdict, _ in expected]
     assert all(words in each.message for each, (_, words) in zip(found, expected, strict=True))

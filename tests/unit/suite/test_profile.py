@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from joulegate.device.device import Account
-from joulegate.suite.profile import ProfileSum
+from joulegate.workloads.profile import ProfileSum
 
 paths = st.lists(st.sampled_from(["a", "bb", "c"]), min_size=1, max_size=5).map(";".join)
 

@@ -1,50 +1,24 @@
-"""The checks of a board rig that need no firmware. Each says what it found, or raises the mend."""
+"""The checks of a board rig that need no firmware."""
 
 import time
-from collections.abc import Callable
 from contextlib import closing, nullcontext
 from operator import itemgetter
-from typing import TypeVar
 
-from joulegate.config.board import BoardSettings
-from joulegate.errors import JoulegateError, RigFault
+from joulegate.device import wifi
+from joulegate.errors import RigFault
 from joulegate.meter.base import Meter
-from joulegate.meter.opening import open_meter
 from joulegate.meter.trace import Trace
-from joulegate.rigs.board import wifi
 from joulegate.rigs.board.connection import check_port, identify
-
-T = TypeVar("T")
+from joulegate.rigs.board.settings import BoardSettings
+from joulegate.rigs.checkup import Checkup
 
 _CAPTURE_S = 1
 _WANTED_SAMPLES_PER_S = 2000
 
 
-class Checkup:
-    """Runs checks, and tells `show` the outcome, name and finding of each."""
-
-    def __init__(self, show: Callable[[str, str, str], None]) -> None:
-        self.show = show
-        self.first_fault: JoulegateError | None = None
-
-    def check(
-        self, name: str, probe: Callable[[], T], finding: Callable[[T], str] = str
-    ) -> T | None:
-        try:
-            found = probe()
-            self.show("ok", name, finding(found))
-        except JoulegateError as error:
-            self.first_fault = self.first_fault or error
-            self.show("FAILED", name, str(error))
-            return None
-        return found
-
-
 def check_parts(checkup: Checkup, settings: BoardSettings) -> None:
     port = checkup.check("port", lambda: _port(settings))
-    meter = checkup.check(
-        "meter", lambda: open_meter(settings.meter), lambda meter: meter.identity["meter"]
-    )
+    meter = checkup.check("meter", settings.meter.open, lambda meter: meter.identity["meter"])
     with closing(meter) if meter else nullcontext():
         if port:
             checkup.check("chip", lambda: identify(settings))

@@ -3,6 +3,7 @@
 import gc
 import os
 import termios
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -15,14 +16,12 @@ from pytest_embedded_idf import IdfApp, IdfDut, IdfSerial
 from pytest_embedded_serial_esp import EspSerial
 
 from joulegate.build.esp_idf.image import Image
-from joulegate.config.board import BoardSettings
+from joulegate.clock import RealClock, slices
 from joulegate.device.console import Console, PromptSerial
-from joulegate.device.line import Line
-from joulegate.device.link import Link
-from joulegate.errors import Crash, RigFault
+from joulegate.device.serial_log import SerialLog
+from joulegate.errors import RigFault
+from joulegate.rigs.board.settings import BoardSettings
 
-_BOOT_S = 3
-"""The firmware is ready in about half a second."""
 _QUIET_S = 0.05
 
 
@@ -75,8 +74,8 @@ def check_port(settings: BoardSettings) -> None:
 
 def identify(settings: BoardSettings) -> str:
     """The chip and its MAC address, whatever its flash holds."""
-    console = Console()
-    serial = _open(settings, console, _BareSerial, target="esp32")
+    console = Console(RealClock())
+    serial = _open(settings, console, _BareSerial)
     console.close(serial)
     return str(serial.chip)
 
@@ -86,48 +85,46 @@ class Connection:
 
     def __init__(self, settings: BoardSettings, image: Image, *, flash: bool) -> None:
         self._settings = settings
-        self._has_booted = False
-        self.console = console = Console()
+        self._was_reset = False
+        self._console = console = Console(RealClock())
         app = IdfApp(app_path=str(image.folder), build_dir=str(image.folder.absolute()))
-        self._serial = _open(settings, console, _Serial, app=app, skip_autoflash=not flash)
-        self.chip: str = self._serial.chip
-        dut = IdfDut(app=app, serial=self._serial, **console.dut_arguments())
-        self.link = Link(dut, console, settings.deadline_s)
+        self._port = _open(settings, console, _Serial, app=app, skip_autoflash=not flash)
+        self.chip: str = self._port.chip
+        dut = IdfDut(app=app, serial=self._port, **console.dut_arguments())
+        self.serial = SerialLog(dut, console)
 
-    def reset(self) -> Line:
-        """Restart the board, and return its `ready` line."""
-        with _talking(self._settings, self.console):
-            self._serial.proc.rts = True  # it stays in reset while its last words are read
-            unseen = list(iter(lambda: self.link.await_boot(_QUIET_S), None))
-            last_words = self.console.log
-            self.console.clear_log()
-            self._serial.hard_reset()
-        crashes = {line.get("reset") for line in unseen} & {"panic", "watchdog"}
-        if crashes and self._has_booted:
-            raise Crash(f"the device reset by itself before this cell ({min(crashes)})", last_words)
-        ready = self.link.await_boot(_BOOT_S)
-        if not ready:
-            raise self._no_boot()
-        # Not `watchdog`: early revisions of the chip need one to get through power-on.
-        if ready.get("reset") in ("panic", "brownout"):
-            raise self.link.unexpected(ready, "booting")
-        self._has_booted = True
-        return ready
+    def reset(self, within_s: float) -> str:
+        """Returns once the chip speaks again, with what it had said unread since the last reset."""
+        with _talking(self._settings, self._console):
+            self._port.proc.rts = True  # it stays in reset while its last words are read
+            unread = list(iter(lambda: self.serial.read_line(_QUIET_S), None))
+            self._console.clear_log()
+            self._port.hard_reset()
+        for timeout_s in slices(within_s):
+            if self._console.log:
+                break
+            time.sleep(min(timeout_s, _QUIET_S))
+        else:
+            raise _no_restart()
+        is_ours, self._was_reset = self._was_reset, True
+        return b"\n".join(line.text for line in unread if is_ours).decode(errors="replace")
 
-    def close(self) -> None:
-        self.console.close(self._serial)
-
-    def _no_boot(self) -> Crash | RigFault:
+    def boot_fault(self) -> RigFault | None:
         """The firmware is to blame only if the ROM's messages show that it had its chance."""
-        log = self.console.log
+        log = self._console.log
         if "Brownout" in log:
             return RigFault("the board's supply sags as it boots; check the USB cable and the hub")
-        if "SPI_FAST_FLASH_BOOT" not in log:
-            return RigFault(
-                "the board does not restart from its flash; check the USB cable, and that nothing "
-                "holds EN or GPIO0 low"
-            )
-        return Crash("the firmware does not boot")
+        return None if "SPI_FAST_FLASH_BOOT" in log else _no_restart()
+
+    def close(self) -> None:
+        self._console.close(self._port)
+
+
+def _no_restart() -> RigFault:
+    return RigFault(
+        "the board does not restart from its flash; check the USB cable, and that nothing holds "
+        "its EN or BOOT pin low"
+    )
 
 
 def _open(settings: BoardSettings, console: Console, kind: Callable[..., Any], **more: Any) -> Any:
@@ -156,7 +153,7 @@ def _talking(settings: BoardSettings, console: Console) -> Iterator[None]:
         where = "the tunnel and the serial server" if settings.remote else "the USB cable"
         said = " ".join(str(error).split("\nFor troubleshooting")[0].split()) or "no answer"
         raise RigFault(
-            f"cannot reach the ESP32 on {settings.port} ({said}); check {where}, and that no other "
+            f"cannot reach the chip on {settings.port} ({said}); check {where}, and that no other "
             "program has the port",
             console.log,
         ) from error

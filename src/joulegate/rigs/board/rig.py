@@ -1,127 +1,94 @@
-"""The board rig: flashes once, measures only that image, and mends itself after a fault."""
+"""The board rig: it flashes once, and repairs itself after a fault."""
 
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 from joulegate import programs
-from joulegate.build.esp_idf.build import build, find_esp_idf
+from joulegate.build.esp_idf import toolchain
+from joulegate.build.esp_idf.build import find_esp_idf
 from joulegate.build.esp_idf.image import Image
-from joulegate.build.esp_idf.recipe import PADDING, recipe_of
-from joulegate.build.firmware import release_identity
-from joulegate.build.sizes import Sizes
-from joulegate.clock import Clock, RealClock
-from joulegate.config.board import BoardSettings
+from joulegate.build.toolchain import Build
+from joulegate.clock import RealClock
 from joulegate.config.project import Project
-from joulegate.device.device import Device
-from joulegate.device.line import Line
-from joulegate.device.link import Refusal
-from joulegate.device.tls import OPENSSL_VERSION
+from joulegate.device import wifi
+from joulegate.device.serial_log import SerialLog
 from joulegate.errors import RigFault
-from joulegate.meter.base import Meter
-from joulegate.meter.opening import open_meter
-from joulegate.options.sdkconfig import load_sdkconfig
-from joulegate.records.setup import Setup
-from joulegate.rigs.base import MemoryUse, Pacing
-from joulegate.rigs.board import wifi
+from joulegate.rigs.base import DeviceRig, Pacing
+from joulegate.rigs.board import checks
 from joulegate.rigs.board.connection import Connection, check_port
+from joulegate.rigs.board.settings import BoardSettings
+from joulegate.rigs.checkup import Checkup
 
 _POWER_CYCLE_S = 60
 _REPLUG_S = 5
 """For USB to find a board again, and udev to name it."""
-_NOT_RATED = -1  # firmware/main/esp32/clock.c
+_BOOT_S = 3
+"""The firmware is ready in about half a second."""
+# The idle radio wakes for a beacon every 0.1 s, so both spans take in several.
+_IDLE_S, _WINDOW_S = 1.0, 0.25
 
 
-class BoardRig:
+class BoardRig(DeviceRig):
     """The meter is the rig's lock: it is taken before the port is touched, and held throughout."""
 
-    # The idle radio wakes for a beacon every 0.1 s, so both spans take in several.
-    pacing = Pacing(idle_s=1.0, window_s=0.25, quick_boot=False)
-    meter: Meter
+    toolchain = toolchain
 
     def __init__(self, project: Project) -> None:
+        super().__init__(project)
         assert isinstance(project.rig, BoardSettings)
-        self._settings = project.rig
+        self._settings = settings = project.rig
         self._connection: Connection | None = None
         self._last_log = ""
-        self.attempts = project.rig.attempts
-        self.clock: Clock = RealClock()
-        options = load_sdkconfig(project).recorded
-        if folder := project.options.firmware:
-            self._image = Image(folder)
-            self._image.check_fresh(project)
-            self._image.check_build(project)
+        self.attempts = settings.attempts
+        self.clock = RealClock()
+        self.pacing = Pacing(_BOOT_S, settings.deadline_s, _IDLE_S, _WINDOW_S, quick_boot=False)
         with ExitStack() as self._opened:
-            self._take_parts(needs_esp_idf=not folder)
-            if not folder:
-                out = self._opened.enter_context(tempfile.TemporaryDirectory(prefix="joulegate-"))
-                self._image = build(project, Path(out))
+            self._take_parts(needs_esp_idf=not project.options.firmware)
             self._opened.callback(self._disconnect)
-            self._chip = self._flash().chip
-            manifest = self._image.manifest
-            if manifest and PADDING in manifest.recipe.options:
-                options[PADDING] = manifest.recipe.options[PADDING]
-            self.setup = Setup(
-                rig=project.rig_name,
-                kind="board",
-                modelled=False,
-                identity={"board": self._chip, **self.meter.identity, **release_identity(project)},
-                image=self._image.elf_sha256[:16],
-                recipe=(manifest.recipe if manifest else recipe_of(project)).digest,
-                versions={
-                    "ESP-IDF": self._image.esp_idf,
-                    "mbedTLS": manifest.mbedtls if manifest else "ESP-IDF's own",
-                    "client": OPENSSL_VERSION,
-                },
-                options=options,
-            )
             self._opened = self._opened.pop_all()
+
+    @classmethod
+    def check_parts(cls, project: Project, checkup: Checkup) -> None:
+        assert isinstance(project.rig, BoardSettings)
+        checks.check_parts(checkup, project.rig)
 
     @property
     def log(self) -> str:
-        return self._connection.console.log if self._connection else self._last_log
+        return self._connection.serial.console.log if self._connection else self._last_log
 
     @property
-    def sizes(self) -> Sizes:
-        return self._image.sizes
+    def serial(self) -> SerialLog:
+        assert self._connection
+        return self._connection.serial
 
-    @staticmethod
-    def is_current(project: Project, setup: Setup) -> bool:
-        built_with = setup.versions.get("ESP-IDF", "").removesuffix("-dirty")
-        ours = recipe_of(project).digest, project.settings.firmware.esp_idf
-        return (setup.recipe, built_with) == ours
-
-    def boot(self, mhz: int) -> Device:
+    def reset(self) -> str:
         self._hold_meter()
-        connection, ready = self._restart()
-        if ready.get("elf") != self._image.elf_sha256:
-            raise RigFault(
-                f"the board runs image {ready.get('elf')[:16]}, not {self.setup.image}, which this "
-                "run flashed; check what else flashes it"
-            )
-        try:
-            device = Device(connection.link, ready, mhz, *wifi.credentials())
-        except Refusal as refusal:
-            if refusal.verb == "join":
-                raise wifi.join_fault(refusal.code) from None
-            if (refusal.verb, refusal.code) == ("clock", _NOT_RATED):
-                raise RigFault(
-                    f"this chip is not rated for {mhz} MHz; leave that clock out"
-                ) from None
-            raise
-        self.setup.conditions["RSSI"] = f"{device.check_online()} dBm"
-        return device
+        if self._connection:
+            with suppress(RigFault):
+                return self._connection.reset(self.pacing.boot_s)
+        connection = self._reconnect(flash=False)
+        if connection.chip != self._chip:
+            self._disconnect()
+            raise RigFault(f"the board is now {connection.chip}; this run began on {self._chip}")
+        return connection.reset(self.pacing.boot_s)
 
-    def take_profile(self) -> dict[str, float]:
-        return {}
+    def network(self) -> tuple[bytes, bytes]:
+        return wifi.credentials()
 
-    def take_memory(self) -> MemoryUse:
-        return MemoryUse()
+    def boot_fault(self) -> RigFault | None:
+        fault = self._connection.boot_fault() if self._connection else None
+        if fault:
+            self._disconnect()  # so that the next reset connects again
+        return fault
 
     def close(self) -> None:
         self._opened.close()
+
+    def _load(self, build: Build[Image]) -> dict[str, str]:
+        self._image = build.image
+        self._chip = self._flash().chip
+        return {"board": self._chip}
 
     def _take_parts(self, *, needs_esp_idf: bool) -> None:
         """Names all that is missing at once, and before a build that takes minutes."""
@@ -138,7 +105,7 @@ class BoardRig:
             raise RigFault("\n".join(missing))
 
     def _take_meter(self) -> None:
-        self.meter = open_meter(self._settings.meter)
+        self.meter = self._settings.meter.open()
         self._opened.callback(lambda: self.meter.close())  # whichever it is by then
 
     def _hold_meter(self) -> None:
@@ -147,7 +114,7 @@ class BoardRig:
             self.meter.start()
         except RigFault:
             self.meter.close()
-            self.meter = open_meter(self._settings.meter)
+            self.meter = self._settings.meter.open()
         else:
             with suppress(RigFault):  # about the supply, which a capture that counts will report
                 self.meter.stop()
@@ -160,16 +127,6 @@ class BoardRig:
                 raise
             return self._reconnect(flash=True)
         return self._connection
-
-    def _restart(self) -> tuple[Connection, Line]:
-        if self._connection:
-            with suppress(RigFault):
-                return self._connection, self._connection.reset()
-        connection = self._reconnect(flash=False)
-        if connection.chip != self._chip:
-            self._disconnect()
-            raise RigFault(f"the board is now {connection.chip}; this run began on {self._chip}")
-        return connection, connection.reset()
 
     def _reconnect(self, *, flash: bool) -> Connection:
         self._disconnect()
@@ -190,5 +147,5 @@ class BoardRig:
 
     def _disconnect(self) -> None:
         if connection := self._connection:
-            self._connection, self._last_log = None, connection.console.log
+            self._connection, self._last_log = None, connection.serial.console.log
             connection.close()

@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from pytest_embedded.app import App
 from pytest_embedded_serial import Serial, SerialDut
 
+from joulegate.clock import Clock
 from joulegate.device.console import Console, PromptSerial
-from joulegate.device.link import Link
+from joulegate.device.serial_log import SerialLog
 
 
 class _Serial(PromptSerial, Serial):  # type: ignore[misc]
@@ -16,18 +17,18 @@ class _Serial(PromptSerial, Serial):  # type: ignore[misc]
 
 
 class Terminal(ExitStack):
-    def __init__(self, deadline_s: float, simulated: bool = False) -> None:
+    def __init__(self, clock: Clock) -> None:
         super().__init__()
         self.device_fd, host_fd = os.openpty()
         self.callback(os.close, self.device_fd)
         self.callback(os.close, host_fd)
-        console = Console()
+        console = Console(clock)
         serial = _Serial(msg_queue=console, port=os.ttyname(host_fd))
         self.callback(console.close, serial)
         dut = SerialDut(serial=serial, app=App(), **console.dut_arguments())
-        self.link = Link(dut, console, deadline_s, simulated)
+        self.serial = SerialLog(dut, console)
 
     def clear(self) -> None:
         """Drop the log, and any commands that a hung device left unread."""
         termios.tcflush(self.device_fd, termios.TCIFLUSH)
-        self.link.console.clear_log()
+        self.serial.console.clear_log()

@@ -1,1 +1,0 @@
-"""The gateway rig: a Linux HTTPS server under load."""

@@ -1,0 +1,122 @@
+"""Samples of whole requests: connect, shake hands, fetch the body, close."""
+
+from collections.abc import Mapping
+
+from joulegate.device.bad_peers import check_refusals
+from joulegate.device.device import Account
+from joulegate.device.exchange import Exchange
+from joulegate.device.peer import Peer
+from joulegate.meter.trace import Trace
+from joulegate.records.detail import Detail, Waveform
+from joulegate.records.metrics import CYCLES, FIRST_REQUEST, HEAP_LOST, REFUSAL_HEAP_LOST, SENT
+from joulegate.rigs.base import DeviceRig
+from joulegate.workloads.boot import boot
+from joulegate.workloads.probe import DeviceProbe
+from joulegate.workloads.profile import ProfileSum
+
+_WAVEFORM_POINTS = 160
+
+
+class RequestProbe(DeviceProbe):
+    def __init__(
+        self, rig: DeviceRig, mhz: int, exchange: Exchange, bad_peers: bool = False
+    ) -> None:
+        """With `bad_peers`, the device must also refuse each that the mode can be shown."""
+        super().__init__(rig)
+        self._mhz = mhz
+        self._exchange = exchange
+        self._peer = Peer(exchange, rig.clock)
+        self._first = ProfileSum()
+        self._waveform: Waveform | None = None
+        self._refusal_lost_bytes = self._show_bad_peers() if bad_peers else None
+        self._boot()
+        self._take_first()
+
+    def extend(self, wanted: Mapping[str, int]) -> None:
+        while len(self.samples[FIRST_REQUEST.name]) < wanted.get(FIRST_REQUEST.name, 0):
+            if self._rig.pacing.quick_boot:
+                self._boot()
+            self._take_first()
+        if steady := [total for name, total in wanted.items() if name != FIRST_REQUEST.name]:
+            self._extend_steady(max(steady))
+        while len(self.samples[HEAP_LOST.name]) < wanted.get(HEAP_LOST.name, 0):
+            self._extend_steady(len(self.samples[CYCLES.name]) + 1)
+
+    def detail(self) -> Detail:
+        return Detail(
+            steady=self._steady.mean(),
+            first=self._first.mean(),
+            waveform=self._waveform,
+            memory=self._memory.breakdowns(),
+        )
+
+    def _boot(self) -> None:
+        self._device = boot(self._rig, self._mhz)
+        self._start_paths = self._rig.take_profile()
+        self._device.store(self._exchange)
+
+    def _configure(self) -> list[Account]:
+        self._peer.session = None
+        loaded = [self._device.load_key()] if self._exchange.mode.device_has_key else []
+        return [*loaded, self._device.configure(self._exchange)]
+
+    def _show_bad_peers(self) -> int:
+        """In a boot of their own, so that they leave nothing behind. Returns the heap lost."""
+        self._boot()
+        self._configure()
+        before = self._rig.take_memory()
+        refusals = check_refusals(self._device, self._peer)
+        self._memory.add_refusals(refusals, before, self._rig.take_memory())
+        return sum(each.heap_lost_bytes for each in refusals)
+
+    def _take_first(self) -> None:
+        """All that a device pays if it wakes, connects once and sleeps."""
+        self._rig.take_profile()
+        accounts = [self._device.start, *self._configure(), self._peer.connect(self._device)[2]]
+
+        self.samples[FIRST_REQUEST.name].append(sum(each.cycles for each in accounts))
+        for account in accounts:
+            self._first.add_account(account, requests=int(account is accounts[-1]))
+            self._memory.add_account(account)
+        for paths in (self._start_paths, self._rig.take_profile()):
+            self._first.add_paths(paths)
+        self._memory.add_use(self._rig.take_memory())
+        self._held_bytes: int | None = None
+
+    def _take(self, count: int) -> None:
+        requests = self._exchange.mode.requests
+        self._rig.meter.start()
+        windows = [self._connect() for _ in range(count)]
+        trace = self._rig.meter.stop()
+        self._steady.add_paths(self._rig.take_profile())
+        for start_s, end_s, account in windows:
+            self._book(account, requests, end_s - start_s, self._active_mj(trace, start_s, end_s))
+            self.samples[SENT.name].append(account.sent_bytes / requests)
+            if self._refusal_lost_bytes is not None:
+                self.samples[REFUSAL_HEAP_LOST.name].append(self._refusal_lost_bytes)
+        if not self._waveform:
+            # The quickest one is the least likely to hold a stall.
+            self._waveform = self._draw(trace, *min(windows, key=lambda each: each[1] - each[0]))
+
+    def _connect(self) -> tuple[float, float, Account]:
+        """An RSA key's blinding values grow once more on its second use, which is no leak."""
+        window = self._peer.connect(self._device)
+        held_bytes, requests = window[2].heap_held_bytes, 0
+        if self._held_bytes is not None:  # from one's end to the next's, so as to miss nothing
+            requests = self._exchange.mode.requests
+            self.samples[HEAP_LOST.name].append((held_bytes - self._held_bytes) / requests)
+        self._memory.add_use(self._rig.take_memory(), requests)
+        self._held_bytes = held_bytes
+        return window
+
+    def _draw(self, trace: Trace, start_s: float, end_s: float, account: Account) -> Waveform:
+        hz, last = self._mhz * 1e6, account.steps[-1]
+        # The device's part is taken to lie in the middle of the client's: half a trip either side.
+        offset_s = max(0, end_s - start_s - (last.began_cycles + last.cycles) / hz) / 2
+        return Waveform(
+            duration_s=end_s - start_s,
+            current_ma=[round(ma, 1) for ma in trace.outline_ma(start_s, end_s, _WAVEFORM_POINTS)],
+            marks={
+                step.name: round(offset_s + step.began_cycles / hz, 5) for step in account.steps
+            },
+        )

@@ -8,16 +8,19 @@ from pydantic import AfterValidator, Field
 from joulegate.config.base import ProjectPath, Table, Target
 
 
-def _release(version: str) -> str:
-    if not (match := re.fullmatch(r"[vV]?(\d+\.\d+(\.\d+)?)", version.strip())):
+def release_name(version: str) -> str:
+    """As ESP-IDF's tag has it: 5.5.4 is `v5.5.4`, and 6.0.0 is `v6.0`."""
+    if not (match := re.fullmatch(r"[vV]?(\d+\.\d+)(\.0|(\.\d+))?", version.strip())):
         raise ValueError(f'{version!r} is not an ESP-IDF release, such as "v5.5.4"')
-    return f"v{match[1]}"
+    return f"v{match[1]}{match[3] or ''}"
 
 
 class Firmware(Table):
     target: Target | None = None
     """The chip, if the sdkconfig files do not say."""
-    esp_idf: Annotated[str, AfterValidator(_release)] = "v5.5.4"
+    esp_idf: Annotated[str, AfterValidator(release_name)] = "v5.5.4"
+    allow_other_esp_idf: bool = False
+    """Measure `esp_idf` even if the project's own files show another release."""
     directory: ProjectPath = Field("firmware", validate_default=True)
     sdkconfig: list[ProjectPath] = []
     """Read in order, later files winning. By default sdkconfig.defaults in `directory`."""

@@ -50,6 +50,7 @@ class Project:
 
     @property
     def sdkconfig_paths(self) -> list[Path]:
+        """Those that joulegate.toml names. `Sdkconfig.paths` has all that are read."""
         firmware = self.settings.firmware
         return firmware.sdkconfig or [firmware.directory / "sdkconfig.defaults"]
 

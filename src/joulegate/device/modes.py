@@ -42,7 +42,9 @@ class Mode:
             return f"Python's ssl cannot offer both X25519 and {curve}"
         if self.plain:
             return None
-        needs = [*self.needs, *(["SHA512_C"] if self.aes_bits == 256 else [])]
+        needs = ["TLS_CLIENT" if self.device_is_client else "TLS_SERVER", "GCM_C", *self.needs]
+        if self.aes_bits == 256:  # before ESP-IDF 6, SHA-384 comes with SHA-512
+            needs.append("SHA384_C" if sdkconfig.has(f"{PREFIX}SHA384_C") else "SHA512_C")
         if not self.tls13:
             needs += ["SSL_PROTO_TLS1_2", f"KEY_EXCHANGE_ECDHE_{'ECDSA' if curve else 'RSA'}"]
         return curve_obstacle(curve, sdkconfig) or _first_off(needs, sdkconfig)
@@ -54,8 +56,7 @@ def curve_obstacle(curve: str | None, sdkconfig: Sdkconfig) -> str | None:
 
 
 def _first_off(names: list[str], sdkconfig: Sdkconfig) -> str | None:
-    off = (name for name in names if sdkconfig.modelled[PREFIX + name] != "y")
-    return next((f"{PREFIX}{name} is off" for name in off), None)
+    return sdkconfig.obstacle(PREFIX + name for name in names)
 
 
 MODES = {

@@ -20,6 +20,7 @@ from joulegate.gate.figures import (
 )
 from joulegate.gate.stalls import StallTest
 from joulegate.gate.yardstick import Z_EARLY_PASS, Z_INTERVAL, Yardstick, unseen
+from joulegate.options.bearing import bearing_on
 from joulegate.records.baseline import Baseline, Drift, Figure
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import (
@@ -303,7 +304,12 @@ class Gate:
             measured = {each.metric for each in comparisons}
             if not faults and (lost := self._entries[cell.id].metrics.keys() - measured):
                 findings.append((Verdict.INCONCLUSIVE, wording.lost(lost, self._setup)))
-            if unmodelled := differences(before.unmodelled, self._setup.unmodelled):
+            networked = any(METRICS[name].waits_on_network for name in measured)
+            old, new = (
+                bearing_on(cell, setup.unmodelled, networked=networked)
+                for setup in (before, self._setup)
+            )
+            if unmodelled := differences(old, new):
                 findings.append((Verdict.INCONCLUSIVE, wording.unmodelled(unmodelled, self._setup)))
         lines = [line for verdict, line in findings if line and verdict is not Verdict.PASS]
         return Judgement(worst(verdict for verdict, _ in findings), "\n".join(lines), comparisons)

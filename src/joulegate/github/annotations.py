@@ -36,10 +36,14 @@ def _changed_lines(
     if result.verdict not in _MAY_BE_AN_OPTION or not setup or not earlier:
         return
     before, now = (each.options | each.unmodelled for each in (earlier, setup))
-    asked = load_sdkconfig(project).asked
+    sdkconfig = load_sdkconfig(project)
+    lines = sdkconfig.asked | sdkconfig.for_board
+    marked = []
     for change in differences(before, now):
-        # An option that no line sets any longer is marked at the top of the last file.
-        given = asked.get(change.split()[0])
+        given = lines.get(change.rpartition(" (")[0])
+        # An option that no line sets, or none any longer, is marked at the top of the last file.
         path, line = (given.path, given.line) if given else (project.sdkconfig_paths[-1], 1)
         if path and path.is_relative_to(project.root):
-            yield change, path.relative_to(project.root).as_posix(), line
+            marked.append((not given, change, path.relative_to(project.root).as_posix(), line))
+    # One line can move many options, and GitHub shows only the first few.
+    yield from (each[1:] for each in sorted(marked))

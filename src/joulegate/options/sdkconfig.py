@@ -1,143 +1,218 @@
-"""Reads sdkconfig files and `--sdkconfig-set`, and resolves them as Kconfig would.
+"""A project's chip, release and options, as idf.py would build it."""
 
-Kconfig drops a misspelt symbol, a malformed line and an option whose dependency is unmet, and
-exits 0. Here each is an error, since the run would measure something other than what was asked for.
-"""
-
-import difflib
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from joulegate.chips import DEFAULT_CHIP, chip_named
 from joulegate.chips.chip import Chip
-from joulegate.config.project import Project
-from joulegate.errors import UsageError, suggestion
-from joulegate.files import read_text
-from joulegate.options import symbols
-from joulegate.options.symbols import MODELLED, OPTIMISATION, PREFIX
+from joulegate.config.project import SETTINGS_FILE, Project
+from joulegate.errors import UsageError
+from joulegate.files import MIB, read_json
+from joulegate.options import sources, table
+from joulegate.options.bearing import reach
+from joulegate.options.checks import check_asked, overruled
+from joulegate.options.evidence import stated_targets
+from joulegate.options.release import check_release, find_release
+from joulegate.options.resolution import resolve, tracked_values
+from joulegate.options.symbols import (
+    BUILT_WITH,
+    LIBRARY_OPTIMISATION,
+    ON_IF_ABSENT,
+    OPTIMISATION,
+    PREFIX,
+)
+from joulegate.options.syntax import (
+    Assignment,
+    OptionFile,
+    last_words,
+    parse_argument,
+    read_options,
+)
+from joulegate.options.target import choose_chip
 
-_SET = re.compile(r'(CONFIG_[A-Za-z0-9_]+)=("(?:[^"\\]|\\.)*"|[^\s"#]*)(\s*#.*)?')
-_NOT_SET = re.compile(r"# (CONFIG_[A-Za-z0-9_]+) is not set")
-_KNOWN = symbols.MBEDTLS_SYMBOLS | OPTIMISATION.keys()
-
-
-@dataclass(frozen=True)
-class Assignment:
-    name: str
-    value: str
-    path: Path | None = None
-    """None if it came from the command line."""
-    line: int = 0
-
-    @property
-    def origin(self) -> str:
-        return f"{self.path}:{self.line}" if self.path else "--sdkconfig-set"
+BUILT_CONFIG = "config/sdkconfig.json"
+_OF_THE_LIBRARY = (PREFIX, "CONFIG_COMPILER_")
+_DEBUG = "CONFIG_COMPILER_OPTIMIZATION_DEBUG"
+_MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
 class Sdkconfig:
-    asked: dict[str, Assignment]
-    """The last word on each symbol, in the order given. Of the optimisation levels, the winner."""
-    modelled: dict[str, str]
-    """Every symbol that the virtual rig models, resolved."""
-    chip: Chip = DEFAULT_CHIP
-    release: str = "v5.5.4"
+    chip: Chip
+    release: str
     """Of ESP-IDF."""
-    esp_idf: Path | None = None
+    esp_idf: Path | None
     """That release's folder, if it is on this machine."""
+    paths: list[Path]
+    """The files that were read, in order."""
+    asked: dict[str, Assignment]
+    """The last word on each symbol, in the order given."""
+    resolved: dict[str, str] | None = None
+    """None if neither the release, nor a table or a build of it, is at hand."""
+    warnings: list[str] = field(default_factory=list)
+    for_board: dict[str, Assignment] = field(default_factory=dict)
+    """The rest of the project's sdkconfig.board, which describes the rig and not the product."""
+    is_built: bool = False
+
+    @property
+    def values(self) -> dict[str, str]:
+        """Each option of the families that bear on speed. There are no strings among them."""
+        if self.resolved is None:
+            raise UsageError(
+                f"this project uses ESP-IDF {self.release}, which is not on this machine; run its "
+                f"export.sh, or set IDF_PATH to a checkout of it. Without ESP-IDF, Joulegate can "
+                f"build only {', '.join(table.RELEASES)} (`esp_idf` in {SETTINGS_FILE})"
+            )
+        return self.resolved
+
+    @property
+    def modelled(self) -> dict[str, str]:
+        """Every symbol that the virtual rig builds with; "n" where the release lacks it."""
+        values = ON_IF_ABSENT | self.values
+        in_software = self._unmodelled_accelerators
+        return {name: "n" if name in in_software else values.get(name, "n") for name in BUILT_WITH}
 
     @property
     def recorded(self) -> dict[str, str]:
-        """All of it, fit to be stored. Strings are left out: projects keep passwords in them."""
-        given = {name: each.value for name, each in self.asked.items() if each.value[0] != '"'}
-        return dict(sorted((given | self.modelled).items()))
+        """What a run stores. Of the options that are off, only mbedTLS's and the compiler's."""
+        stored = {
+            name: value
+            for name, value in self.values.items()
+            if reach(name) and (value != "n" or name.startswith(_OF_THE_LIBRARY))
+        }
+        for name, each in self.for_board.items():
+            stored[name] = "off" if each.value == "n" else each.value
+        return dict(sorted(stored.items()))
 
     @property
     def unmodelled(self) -> dict[str, str]:
-        return {
-            name: value
-            for name, value in self.recorded.items()
-            if name.startswith(symbols.BEAR_ON_SPEED) and name not in self.modelled
-        }
+        """The options that bear on speed, and that the rig cannot see."""
+        if self.is_built:  # those of the product that the board's image does not take over
+            return {
+                name: each.value
+                for name, each in sorted(self.asked.items())
+                if reach(name) and self.values.get(name, "n") != each.value
+                if name not in BUILT_WITH and (each.value == "y" or each.value.isdecimal())
+            }
+        # Clang's -Og is not GCC's, so the virtual rig cannot price a move to it or from it.
+        seen = {*BUILT_WITH} - {_DEBUG, *self._unmodelled_accelerators}
+        return {n: value for n, value in self.recorded.items() if n not in seen and value != "n"}
+
+    @property
+    def optimisation(self) -> str:
+        """The compiler's flag for the project's code, such as `-Os`."""
+        return next(flag for name, flag in OPTIMISATION.items() if self.values.get(name) == "y")
+
+    @property
+    def library_optimisation(self) -> str:
+        """The same for mbedTLS."""
+        own = (flag for name, flag in LIBRARY_OPTIMISATION.items() if self.values.get(name) == "y")
+        return next(own, None) or self.optimisation
+
+    @property
+    def _unmodelled_accelerators(self) -> set[str]:
+        chip = self.chip
+        names = set(chip.accelerators) - set(chip.modelled_accelerators)
+        return {f"{PREFIX}HARDWARE_{name}" for name in names}
+
+    def has(self, name: str) -> bool:
+        """Whether the release is known to have such an option."""
+        return name in (self.resolved or ())
+
+    def obstacle(self, names: Iterable[str]) -> str | None:
+        """Why a feature that needs these options is absent. The rig reports a missing release."""
+        for name in names if self.resolved is not None else ():
+            if not self.has(name):
+                curve = name.removeprefix(f"{PREFIX}ECP_DP_").removesuffix("_ENABLED").lower()
+                return f"ESP-IDF {self.release} has no {curve if '_DP_' in name else name}"
+            if self.values[name] != "y":
+                return f"{name} is off"
+        return None
+
+    def as_built(self, folder: Path) -> "Sdkconfig":
+        """With the values that an ESP-IDF build folder has, which is what a board runs."""
+        config = read_json(folder / BUILT_CONFIG, 16 * MIB)
+        if not isinstance(config, dict):
+            raise UsageError(f"{folder / BUILT_CONFIG} is damaged; build it again")
+        # A build leaves out the options that are hidden, which are off.
+        hidden = dict.fromkeys(self.resolved or (), "n")
+        return replace(self, resolved=hidden | tracked_values(config), for_board={}, is_built=True)
 
 
 def load_sdkconfig(project: Project) -> Sdkconfig:
-    assignments = [
-        assignment
-        for path in project.sdkconfig_paths
-        for assignment in parse(read_text(path), path)
-    ]
-    for text in project.options.sdkconfig_set:
-        if not (match := _SET.fullmatch(text.strip())):
-            raise UsageError("--sdkconfig-set: expected CONFIG_NAME=value")
-        assignments.append(Assignment(match[1], match[2] or "n"))
-    firmware = project.settings.firmware
-    chip = chip_named(project.rig.target or firmware.target or DEFAULT_CHIP.target)
-    return replace(resolve(assignments), chip=chip, release=firmware.esp_idf)
+    firmware, listed = project.settings.firmware, project.sdkconfig_paths
+    app = sources.application_folder(listed, project.root)
+    paths, ignored = sources.common_files(listed)
+    common = [read_options(path) for path in paths]
+    chip = choose_chip(project, common, ignored, app)
+    files = _files_for(chip, common)
+    warnings = check_release(project, paths, app)
+    warnings += [warning for file in files for warning in file.warnings]
+
+    board_files = [read_options(p) for p in sources.board_files(firmware.directory, chip.target)]
+    board = [each for file in board_files for each in file.assignments if not each.is_string]
+    last = [each for each in board if each.name.startswith(_OF_THE_LIBRARY)]
+    for_board = {
+        f"{each.name} in {sources.BOARD}": each
+        for each in board
+        if reach(each.name) and each not in last
+    }
+    last += map(parse_argument, project.options.sdkconfig_set)
+    if any(each.name.startswith("CONFIG_IDF_TARGET") for each in last):
+        raise UsageError(f"--sdkconfig-set cannot change the chip; set `target` in {SETTINGS_FILE}")
+    own = [each for file in files for each in file.assignments]
+    asked = last_words([*own, *last])
+    warnings += overruled(own, asked)
+
+    release, esp_idf = firmware.esp_idf, find_release(project)
+    read = [file.path for file in (*files, *board_files)]
+    sdkconfig = Sdkconfig(chip, release, esp_idf, read, asked, None, warnings, for_board)
+    if not (esp_idf or release in table.RELEASES):
+        if (folder := project.options.firmware) and (folder / BUILT_CONFIG).is_file():
+            return sdkconfig.as_built(folder)
+        has_own_mbedtls = project.options.mbedtls_src or firmware.mbedtls
+        if not (has_own_mbedtls and (near := table.of_same_line(release))):
+            return sdkconfig
+        warnings.append(
+            f"ESP-IDF {release} is not on this machine, so the Mbed TLS that you named is built "
+            f"with the defaults of {near}; set IDF_PATH to use its own"
+        )
+        release = near
+
+    resolution = resolve(release, chip.target, esp_idf, app, asked.values())
+    warnings += check_asked(asked, resolution, release)
+    sdkconfig = replace(sdkconfig, resolved=resolution.values)
+    if ignored and _is_for(chip, saved := read_options(ignored)):
+        with_it = last_words([*own, *saved.assignments, *last]).values()
+        local = resolve(release, chip.target, esp_idf, app, with_it).values
+        warnings += _differences(ignored, sdkconfig.values, local)
+    elif ignored:
+        warnings.append(f"{stated_targets([saved])[0]}, but git ignores it, so it is not read")
+    return sdkconfig
 
 
-def parse(text: str, path: Path) -> Iterator[Assignment]:
-    for number, raw in enumerate(text.splitlines(), 1):
-        line = raw.strip()
-        if match := _SET.fullmatch(line):
-            yield Assignment(match[1], match[2] or "n", path, number)
-        elif match := _NOT_SET.match(line):
-            yield Assignment(match[1], "n", path, number)
-        elif re.match(r"(?i)#\s*CONFIG_\w+\s+is\s+not\s+set", line):
-            raise UsageError(f"{path}:{number}: Kconfig reads only `# CONFIG_NAME is not set`")
-        elif line and not line.startswith("#"):
-            # The line is not quoted, since it may hold a password.
-            hint = "in capitals, with no space around the `=`"
-            raise UsageError(f"{path}:{number}: expected CONFIG_NAME=value, {hint}")
+def _is_for(chip: Chip, file: OptionFile) -> bool:
+    return all(clue.value == chip.target for clue in stated_targets([file]))
 
 
-def resolve(assignments: list[Assignment]) -> Sdkconfig:
-    asked: dict[str, Assignment] = {}
-    for assignment in assignments:
-        _check(assignment)
-        displaced = assignment.name in OPTIMISATION and assignment.value == "y"
-        for name in OPTIMISATION if displaced else [assignment.name]:
-            asked.pop(name, None)
-        asked[assignment.name] = assignment
-
-    chosen = [name for name in OPTIMISATION if name in asked and asked[name].value == "y"]
-    level = next(iter(chosen or OPTIMISATION))
-    modelled = {name: "y" if name == level else "n" for name in OPTIMISATION}
-    for name, symbol in MODELLED.items():
-        given = asked.get(PREFIX + name)
-        value, why = (given.value if given else symbol.default), ""
-        for need in symbol.needs:
-            other, must_be = PREFIX + need.lstrip("!"), "n" if need[0] == "!" else "y"
-            if modelled[other] != must_be:
-                value, why = "n", f"it needs {other}={must_be}"
-        if symbol.selected_by and modelled.get(symbol.selected_by, "y") == "y":
-            value, why = "y", f"{symbol.selected_by} turns it on"
-        if given and given.value != value:
-            raise UsageError(f"{given.origin}: {given.name}={given.value} has no effect: {why}")
-        modelled[PREFIX + name] = value
-    return Sdkconfig(asked, modelled)
+def _files_for(chip: Chip, common: list[OptionFile]) -> list[OptionFile]:
+    files = []
+    for file in common:
+        # `idf.py set-target` throws away the sdkconfig of another chip.
+        if file.path.name != sources.SAVED or _is_for(chip, file):
+            files.append(file)
+        if path := sources.chip_file(file.path, chip.target):
+            files.append(read_options(path))
+    return files
 
 
-def _check(assignment: Assignment) -> None:
-    name, value = assignment.name, assignment.value
-    if name not in _KNOWN and _is_meant_for_us(name):
-        raise UsageError(f"{assignment.origin}: unknown option {name}{suggestion(name, _KNOWN)}")
-    symbol = MODELLED.get(name.removeprefix(PREFIX))
-    if symbol and symbol.default.isdigit():
-        allowed = symbols.CONTENT_LEN_RANGE
-        if not (value.isdecimal() and int(value) in allowed):
-            raise UsageError(f"{assignment.origin}: {name} takes {allowed[0]} to {allowed[-1]}")
-    elif (symbol or name in OPTIMISATION) and value not in ("y", "n"):
-        raise UsageError(f"{assignment.origin}: {name} takes y or n, not {value}")
-
-
-def _is_meant_for_us(name: str) -> bool:
-    """Whether a symbol that we do not know is a slip, rather than another component's."""
-    name = name.upper()
-    if name.startswith(PREFIX) or name.replace("CONFIG_", PREFIX, 1) in _KNOWN:
-        return True
-    # Other components' symbols begin otherwise, so only near misses need the slow comparison.
-    near = name.startswith(("CONFIG_M", "CONFIG_COMP"))
-    return near and bool(difflib.get_close_matches(name, _KNOWN, n=1, cutoff=0.93))
+def _differences(ignored: Path, measured: dict[str, str], local: dict[str, str]) -> list[str]:
+    names = [name for name in sorted(measured) if reach(name) and local[name] != measured[name]]
+    names.sort(key=lambda name: not name.startswith(_OF_THE_LIBRARY))
+    listed = [f"{name} ({local[name]}, not {measured[name]})" for name in names[:_MOST_NAMED]]
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    message = (
+        f"git ignores {ignored}, so it is not measured. It differs in {', '.join(listed)}{more}. "
+        f"Run `idf.py save-defconfig`, or list it in `sdkconfig` in {SETTINGS_FILE}"
+    )
+    return [message] if names else []

@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
-from joulegate.build.esp_idf.options import check_resolved, requested
+from joulegate.build.esp_idf.options import check_options, check_resolved, requested
+from joulegate.build.esp_idf.recipe import recipe_of
 from joulegate.errors import UsageError
-from joulegate.options.sdkconfig import Assignment
+from joulegate.options.sdkconfig import load_sdkconfig
+from joulegate.options.syntax import Assignment
 
 
 def symbol(name, kind="bool", title="A prompt", depends_on=None, children=()):
@@ -19,6 +23,7 @@ MENUS = [
             symbol("MODE", "choice", children=[symbol("MODE_QIO"), symbol("MODE_DIO")]),
             symbol("MODE_NUMBER", "int", title=None),
             symbol("FAST", children=[symbol("FASTER", depends_on="FAST")]),
+            symbol("CURVES", "menu") | {"is_menuconfig": True},
             symbol("COUNT", "int"),
             symbol("OFFSET", "hex"),
             symbol("HOSTNAME", "string"),
@@ -30,6 +35,7 @@ RESOLVED = {
     "MODE_DIO": False,
     "MODE_NUMBER": 3,
     "FAST": False,
+    "CURVES": True,
     "COUNT": 1,
     "OFFSET": 0x8A00,
     "HOSTNAME": "rig",
@@ -80,6 +86,12 @@ def test_the_command_line_may_name_only_options_of_this_image():
         check("CUONT=1", path=None)
 
 
+def test_a_menuconfig_symbol_is_an_option_like_any_other():
+    check("CURVES=y", path=None)
+    with pytest.raises(UsageError, match="the build has y"):
+        check("CURVES=n", path=None)
+
+
 def test_a_products_sdkconfig_brings_its_speed_but_not_its_board_or_secrets(project):
     lines = [
         "CONFIG_ESPTOOLPY_FLASHMODE_QIO=y",
@@ -100,3 +112,54 @@ def test_a_products_sdkconfig_brings_its_speed_but_not_its_board_or_secrets(proj
     assert values == ["y", None, None, "n", "y", None, None, None]
     assert list(options)[-1] == "CONFIG_ESP_TASK_WDT_PANIC"
     assert options["CONFIG_ESP_TASK_WDT_PANIC"].value == "n"
+
+
+def configured(project, **values):
+    """A build folder in which each option that is named has a prompt."""
+    menus = [symbol(name) for name in values]
+    project.write("built/config/kconfig_menus.json", json.dumps(menus))
+    resolved = {name: value for name, value in values.items() if value is not None}
+    project.write("built/config/sdkconfig.json", json.dumps({"IDF_TARGET": "esp32"} | resolved))
+    return project.root / "built"
+
+
+def test_a_single_core_product_is_built_and_what_the_board_lacks_is_recorded(project):
+    lines = ("FREERTOS_UNICORE=y", "ESP32_IRAM_AS_8BIT_ACCESSIBLE_MEMORY=y", "LWIP_TCP_MSS=536")
+    lines += ("MBEDTLS_IRAM_8BIT_MEM_ALLOC=y", "MBEDTLS_CHACHAPOLY_C=y")
+    project.write("firmware/sdkconfig.defaults", "".join(f"CONFIG_{line}\n" for line in lines))
+    folder = configured(
+        project,
+        FREERTOS_UNICORE=False,
+        ESP32_IRAM_AS_8BIT_ACCESSIBLE_MEMORY=None,
+        MBEDTLS_IRAM_8BIT_MEM_ALLOC=None,
+        MBEDTLS_CHACHAPOLY_C=None,
+        LWIP_TCP_MSS=536,
+    )
+    check_options(project.load(), folder)
+    built = load_sdkconfig(project.load()).as_built(folder)
+    assert built.recorded["CONFIG_LWIP_TCP_MSS"] == "536"
+    assert "CONFIG_FREERTOS_UNICORE" not in built.recorded
+    assert built.unmodelled == {
+        "CONFIG_FREERTOS_UNICORE": "y",
+        "CONFIG_MBEDTLS_IRAM_8BIT_MEM_ALLOC": "y",
+    }
+
+
+def test_a_build_of_other_crypto_or_another_chip_is_refused(project):
+    folder = configured(project, MBEDTLS_ECP_NIST_OPTIM=False)
+    with pytest.raises(UsageError, match="NIST_OPTIM=y was asked for, but the build has n"):
+        check_options(project.load(), folder)
+    for_esp32 = recipe_of(project.load())
+    project.firmware["target"] = "esp32s3"
+    with pytest.raises(UsageError, match="is built for esp32, not esp32s3"):
+        check_options(project.load(), folder)
+    assert recipe_of(project.load()).digest != for_esp32.digest
+
+
+def test_the_projects_board_files_come_last_and_the_chips_own_after_that(project):
+    project.write("firmware/sdkconfig.board", "CONFIG_LWIP_TCP_MSS=600\nCONFIG_FREERTOS_HZ=200\n")
+    project.write("firmware/sdkconfig.board.esp32", "CONFIG_LWIP_TCP_MSS=700\n")
+    project.write("firmware/sdkconfig.board.esp32c3", "CONFIG_FREERTOS_HZ=300\n")
+    options = requested(project.load())
+    names = ("CONFIG_LWIP_TCP_MSS", "CONFIG_FREERTOS_HZ", "CONFIG_PM_ENABLE")
+    assert [options[name].value for name in names] == ["700", "200", "y"]

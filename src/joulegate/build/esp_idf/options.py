@@ -7,11 +7,14 @@ from typing import Any
 from joulegate.build.firmware import firmware_dir
 from joulegate.config.project import Project
 from joulegate.errors import UsageError, suggestion
-from joulegate.files import MIB, read_json, read_text
-from joulegate.options.sdkconfig import Assignment, load_sdkconfig, parse
+from joulegate.files import MIB, read_json
+from joulegate.options.sdkconfig import BUILT_CONFIG, Sdkconfig, load_sdkconfig
+from joulegate.options.sources import BOARD, board_files
+from joulegate.options.symbols import BUILT_WITH
+from joulegate.options.syntax import Assignment, last_words, read_options
 
-BOARD_DEFAULTS = "sdkconfig.board"
-CONFIG_FILES = ("config/sdkconfig.json", "config/kconfig_menus.json")
+_OURS = "CONFIG_JOULEGATE_"
+CONFIG_FILES = (BUILT_CONFIG, "config/kconfig_menus.json")
 _BURN_EFUSES = ("SECURE_BOOT", "SECURE_FLASH_ENC_ENABLED", "BOOTLOADER_APP_ANTI_ROLLBACK")
 
 # A product's sdkconfig describes its own board too. On the rig's, these would burn eFuses, silence
@@ -30,32 +33,50 @@ _OF_ANOTHER_BOARD = tuple(
 
 def requested(project: Project) -> dict[str, Assignment]:
     """The project's files, then the board's own, then the command line; the last word wins."""
-    asked = load_sdkconfig(project).asked.values()
+    sdkconfig = load_sdkconfig(project)
+    asked = sdkconfig.asked.values()
     # Strings stay behind too: projects keep passwords in them.
     from_files = [
         each
         for each in asked
-        if each.path and not each.name.startswith(_OF_ANOTHER_BOARD) and each.value[0] != '"'
+        if each.path and not each.name.startswith(_OF_ANOTHER_BOARD) and not each.is_string
     ]
-    board = firmware_dir(project) / BOARD_DEFAULTS
-    options: dict[str, Assignment] = {}
-    for each in (*from_files, *parse(read_text(board), board), *(a for a in asked if not a.path)):
-        options.pop(each.name, None)  # the order decides between the members of a choice
-        options[each.name] = each
-    return options
+    folders = dict.fromkeys([firmware_dir(project), project.settings.firmware.directory])
+    board = [
+        each
+        for folder in folders
+        for path in board_files(folder, sdkconfig.chip.target)
+        for each in read_options(path).assignments
+    ]
+    return last_words([*from_files, *board, *(each for each in asked if not each.path)])
 
 
 def check_options(project: Project, folder: Path) -> None:
     """That a configured build is safe to flash, and has what was asked for."""
+    sdkconfig = load_sdkconfig(project)
     try:
         resolved, menus = (read_json(folder / name, 16 * MIB) for name in CONFIG_FILES)
-        if (target := resolved["IDF_TARGET"]) != "esp32":
-            raise UsageError(f"{folder} is built for {target}, not esp32")
+        if (target := resolved["IDF_TARGET"]) != sdkconfig.chip.target:
+            raise UsageError(f"{folder} is built for {target}, not {sdkconfig.chip.target}")
         if name := next(filter(resolved.get, _BURN_EFUSES), None):
             raise UsageError(f"CONFIG_{name} would burn the board's eFuses for good; turn it off")
-        check_resolved(requested(project), resolved, menus)
+        options = requested(project).items()
+        binding = {name: each for name, each in options if _is_binding(each, sdkconfig)}
+        check_resolved(binding, resolved, menus)
     except (ValueError, LookupError, TypeError) as error:
         raise UsageError(f"{folder / 'config'} is damaged ({error}); build it again") from error
+
+
+def _is_binding(option: Assignment, sdkconfig: Sdkconfig) -> bool:
+    """Whether a build without it is the wrong build.
+
+    Not so for most of a product's options, which may depend on what the board's image lacks, such
+    as a single core. A run records those as options that the rig cannot see.
+    """
+    if not option.path or option.path.name.startswith(BOARD) or option.name.startswith(_OURS):
+        return True
+    takes_effect = (sdkconfig.resolved or {}).get(option.name) == option.value
+    return option.name in BUILT_WITH and takes_effect
 
 
 def check_resolved(
@@ -71,7 +92,7 @@ def check_resolved(
     for name, each in options.items():
         if name not in symbols:
             # A file may serve a product as well, whose other components this image lacks.
-            if each.path and not name.startswith("CONFIG_JOULEGATE_"):
+            if each.path and not name.startswith(_OURS):
                 continue
             hint = suggestion(name, symbols)
             raise UsageError(f"{each.origin}: the board's image has no option {name}{hint}")
@@ -88,7 +109,9 @@ def check_resolved(
 def _settable(nodes: list[dict[str, Any]], choice: str = "") -> Iterator[tuple[Any, str]]:
     """Each symbol that has a prompt, with the choice that it is a member of."""
     for node in nodes:
-        if node["type"] in ("bool", "int", "hex", "string") and node["title"]:
+        # A `menuconfig` symbol has the type of a menu.
+        is_symbol = node["type"] in ("bool", "int", "hex", "string") or node.get("is_menuconfig")
+        if is_symbol and node["title"]:
             yield node, choice
         yield from _settable(node["children"], node["id"] if node["type"] == "choice" else "")
 

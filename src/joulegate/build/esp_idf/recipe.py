@@ -9,6 +9,7 @@ from joulegate.build.mbedtls import Tree
 from joulegate.cache import digest, digest_files, included_by
 from joulegate.config.project import Project
 from joulegate.files import MIB, read_bytes
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.base import Record
 
 MANIFEST_FILE = "joulegate.json"
@@ -52,8 +53,9 @@ def recipe_of(project: Project) -> Recipe:
     """It needs neither ESP-IDF nor the network, and does not depend on where the checkout is."""
     settings = project.settings.firmware
     own_mbedtls = project.options.mbedtls_src or settings.mbedtls
+    options = {name: each.value for name, each in requested(project).items()}
     return Recipe(
-        options={name: each.value for name, each in requested(project).items()},
+        options=options | {"CONFIG_IDF_TARGET": load_sdkconfig(project).chip.target},
         sources={
             "firmware sources": digest_files(firmware_dir(project), firmware_files(project)),
             "workloads": _digest_each(workload_files(project)),

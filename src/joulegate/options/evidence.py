@@ -1,0 +1,108 @@
+"""What an ESP-IDF project's own files show of its chip and release."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from joulegate.config.firmware import release_name
+from joulegate.files import read_text
+from joulegate.options.syntax import OptionFile
+
+MANIFEST = Path("main", "idf_component.yml")
+VERSION = r"\d+\.\d+(?:\.\d+)?"
+
+
+class Clue(NamedTuple):
+    value: str
+    path: Path
+    line: int
+
+    @property
+    def origin(self) -> str:
+        return f"{self.path}:{self.line}"
+
+    def __str__(self) -> str:
+        return f"{self.origin} says {self.value}"
+
+
+def search(pattern: str, paths: list[Path]) -> list[Clue]:
+    """The first group of each match."""
+    clues = []
+    for path in filter(Path.is_file, paths):
+        text = read_text(path).replace("\r\n", "\n")
+        for match in re.finditer(pattern, text, re.MULTILINE):
+            clues.append(Clue(match[1], path, text.count("\n", 0, match.start(1)) + 1))
+    return clues
+
+
+def releases(pattern: str, paths: list[Path]) -> list[Clue]:
+    return [clue._replace(value=release_name(clue.value)) for clue in search(pattern, paths)]
+
+
+def stated_targets(files: list[OptionFile]) -> list[Clue]:
+    return [
+        Clue(each.value.strip('"'), file.path, each.line)
+        for file in files
+        for each in file.assignments
+        if each.name == "CONFIG_IDF_TARGET" and each.value not in ('""', "n")
+    ]
+
+
+def locked_targets(app: Path) -> list[Clue]:
+    return search(r"^target: (\w+)", _lock_files(app))
+
+
+def locked_releases(app: Path) -> list[Clue]:
+    """The component manager writes the release of the last build into its lock file."""
+    return releases(rf"^  idf:\n(?:    .*\n)*?    version: '?({VERSION})", _lock_files(app))
+
+
+def saved_releases(paths: list[Path], kind: str = "Configuration") -> list[Clue]:
+    """From the header that each build writes, or `save-defconfig`'s "Minimal Configuration"."""
+    return releases(rf"^# Espressif .*\(ESP-IDF\) v?({VERSION})\S* Project {kind}", paths)
+
+
+def saved_long_ago(paths: list[Path]) -> list[Clue]:
+    """The header had no version in it until some time before v5.3."""
+    clues = search(r"^# Espressif .*\((ESP-IDF)\) Project Configuration", paths)
+    return [clue._replace(value="older than v5.3") for clue in clues]
+
+
+def required_releases(app: Path) -> Clue | None:
+    """The range in the main component's manifest, such as `>=5.3,<6`."""
+    skipped = r"(?:\s|#.*$)*"
+    pattern = rf"""^ +idf:{skipped}(?:version:{skipped})?["']?([<>=!~^]*[ \t]*\d[^"'#\n]*)"""
+    return next(iter(search(pattern, [app / MANIFEST])), None)
+
+
+def allows(required: str, release: str) -> bool:
+    """Whether a release is in a range of the component manager's."""
+    ours = numbers(release)
+    for operator, version in re.findall(r"([<>=!~^]*)\s*(\d+(?:\.\d+){0,2})[^,]*", required):
+        bound = numbers(version)
+        same = ours[: len(bound)] == bound
+        at_least = ours >= bound
+        holds = {
+            ">=": at_least,
+            ">": at_least and not same,
+            "<=": same or not at_least,
+            "<": not at_least,
+            "!=": not same,
+            "^": at_least and ours[0] == bound[0],
+            "~": at_least and ours[: len(bound[:2])] == bound[:2],
+            "~=": at_least and ours[: len(bound) - 1] == bound[:-1],
+        }
+        if not holds.get(operator, same):
+            return False
+    return True
+
+
+def numbers(version: str) -> list[int]:
+    """A release has all three, and a bound only those that it gives."""
+    parts = [int(part) for part in version.removeprefix("v").split(".")]
+    return [*parts, 0][:3] if version.startswith("v") else parts
+
+
+def _lock_files(app: Path) -> list[Path]:
+    """A project for several chips may keep one for each."""
+    return sorted(path for path in app.glob("dependencies.lock*") if path.suffix != ".old")

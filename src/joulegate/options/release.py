@@ -1,0 +1,61 @@
+"""Holds joulegate.toml's ESP-IDF release to the project's, and finds it on this machine."""
+
+import os
+import re
+from pathlib import Path
+
+from joulegate.config.firmware import release_name
+from joulegate.config.project import SETTINGS_FILE, Project
+from joulegate.errors import UsageError
+from joulegate.files import read_text
+from joulegate.options import evidence
+from joulegate.options.sources import SAVED, git_ignores
+
+
+def release_in(folder: Path) -> str | None:
+    """None if the folder is not an ESP-IDF."""
+    if not (path := folder / "tools" / "cmake" / "version.cmake").is_file():
+        return None
+    numbers = re.findall(r"set\(IDF_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)\)", read_text(path))
+    return release_name(".".join(numbers)) if len(numbers) == 3 else None
+
+
+def exported_esp_idf() -> Path | None:
+    return Path(folder).absolute() if (folder := os.environ.get("IDF_PATH")) else None
+
+
+def find_release(project: Project) -> Path | None:
+    """The project's ESP-IDF: at IDF_PATH, or around the mbedTLS tree that it names."""
+    firmware = project.settings.firmware
+    tree = project.options.mbedtls_src or firmware.mbedtls
+    around = tree.parents[2:3] if tree else ()  # of components/mbedtls/mbedtls
+    folders = filter(None, [exported_esp_idf(), *around])
+    return next((folder for folder in folders if release_in(folder) == firmware.esp_idf), None)
+
+
+def check_release(project: Project, paths: list[Path], app: Path) -> list[str]:
+    """Refuses a release that the project's files contradict. Returns warnings."""
+    firmware = project.settings.firmware
+    release = firmware.esp_idf
+    saved = [path for path in paths if path.name == SAVED]
+    built = evidence.locked_releases(app)
+    built += evidence.saved_releases(saved) + evidence.saved_long_ago(saved)
+    against = [] if any(clue.value == release for clue in built) else built
+    required = evidence.required_releases(app)
+    if required and not evidence.allows(required.value, release):
+        against = [*against, required]
+
+    warnings = []
+    for clue in against:
+        conflict = f"{clue.origin} has ESP-IDF {clue.value}, but {SETTINGS_FILE} has {release}"
+        # CI never sees a file that git ignores, and must come to the same verdict.
+        if not (firmware.allow_other_esp_idf or git_ignores(clue.path)):
+            raise UsageError(
+                f"{conflict}; set `esp_idf` under [firmware] to the release that you ship, or "
+                f"add `allow_other_esp_idf = true` to measure {release} on purpose"
+            )
+        warnings.append(f"{conflict}, which is the one measured")
+    exported = exported_esp_idf()
+    if exported and (other := release_in(exported)) and other != release:
+        warnings.append(f"IDF_PATH is ESP-IDF {other}, but {SETTINGS_FILE} has {release}")
+    return warnings

@@ -1,0 +1,68 @@
+"""Which chip a rig measures."""
+
+from pathlib import Path
+
+from joulegate.chips import DEFAULT_CHIP, chip_named
+from joulegate.chips.chip import Chip
+from joulegate.config.project import SETTINGS_FILE, Project
+from joulegate.errors import UsageError
+from joulegate.options.evidence import Clue, locked_targets, stated_targets
+from joulegate.options.sources import SAVED, chip_file
+from joulegate.options.syntax import OptionFile, read_options
+
+
+def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None, app: Path) -> Chip:
+    """From joulegate.toml or the files, which must agree."""
+    saved = stated_targets([file for file in files if file.path.name == SAVED])
+    stated = saved or stated_targets(files)
+    for_all, for_rig = project.settings.firmware.target, project.rig.target
+    if for_all:
+        _check_agreed(for_all, "under [firmware]", stated)
+    if for_rig and not _is_one_of_several(project, for_rig, stated, files):
+        _check_agreed(for_rig, f"under [rigs.{project.rig_name}]", stated)
+    if target := for_rig or for_all:
+        return chip_named(target)
+    if not stated:
+        _check_default(stated_targets([read_options(ignored)] if ignored else []), app)
+        return DEFAULT_CHIP
+    if other := next((clue for clue in stated if clue.value != stated[0].value), None):
+        raise UsageError(f"{stated[0]}, but {other}; set `target` under [firmware] to choose")
+    return supported(stated[0])
+
+
+def supported(clue: Clue) -> Chip:
+    try:
+        return chip_named(clue.value)
+    except ValueError as error:
+        raise UsageError(f"{clue.origin}: {error}") from error
+
+
+def _check_agreed(target: str, place: str, stated: list[Clue]) -> None:
+    if stated and all(clue.value != target for clue in stated):
+        raise UsageError(
+            f"{stated[0]}, but `target` {place} in {SETTINGS_FILE} is {target}; correct one of "
+            "them, or give each chip a rig with its own `target`"
+        )
+
+
+def _is_one_of_several(
+    project: Project, target: str, stated: list[Clue], files: list[OptionFile]
+) -> bool:
+    """Whether the project builds for this chip as well, after `idf.py set-target`."""
+    of_rigs = {
+        rig.target
+        for rig in project.settings.rigs.values()
+        if rig.kind == project.rig.kind  # a rig with no target follows the files
+    }
+    covered = None in of_rigs or any(clue.value in of_rigs for clue in stated)
+    return covered or any(chip_file(file.path, target) for file in files)
+
+
+def _check_default(hints: list[Clue], app: Path) -> None:
+    """ESP-IDF falls back on the ESP32, but not in a project that was last built for another."""
+    hints = hints or locked_targets(app)
+    if hints and all(clue.value != DEFAULT_CHIP.target for clue in hints):
+        raise UsageError(
+            f"{hints[0]}, but no file that CI reads names a chip; add "
+            f'`target = "{supported(hints[0]).target}"` under [firmware] in {SETTINGS_FILE}'
+        )

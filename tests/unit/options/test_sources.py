@@ -1,0 +1,99 @@
+"""Which files are read, and for which chip."""
+
+import pytest
+
+from joulegate.errors import UsageError
+from tests.support.esp_idf_project import lock, options_of, write
+from tests.support.github_api import git
+
+MSS = "CONFIG_LWIP_TCP_MSS"
+NIST = "CONFIG_MBEDTLS_ECP_NIST_OPTIM"
+C3 = 'CONFIG_IDF_TARGET="esp32c3"\n'
+
+
+def rigs(**targets):
+    table = '[rigs.{}]\nkind = "virtual"\ntarget = "{}"\n'
+    return "".join(table.format(*each) for each in targets.items())
+
+
+def test_the_chips_file_wins_over_the_defaults_and_sdkconfig_over_both(load):
+    load({"sdkconfig.defaults.esp32c3": f"{MSS}=999"})
+    for name, value in (("sdkconfig.defaults", "600"), ("sdkconfig.defaults.esp32", "700")):
+        assert load({name: f"{MSS}={value}"}).recorded[MSS] == value
+    sdkconfig = load({"sdkconfig": f"{MSS}=800"})
+    assert sdkconfig.recorded[MSS] == "800"
+    (warning,) = sdkconfig.warnings
+    assert f"sdkconfig.defaults.esp32:1: {MSS} has no effect" in warning
+
+
+def test_an_ignored_sdkconfig_is_read_only_if_listed_or_tracked(load, root):
+    git(root, "init")
+    sdkconfig = load({".gitignore": "sdkconfig", "sdkconfig": f"{NIST}=n\n{MSS}=1440\n"})
+    assert sdkconfig.modelled[NIST] == "y"
+    (warning,) = sdkconfig.warnings
+    assert f"It differs in {NIST} (n, not y). " in warning
+
+    write(root, {"joulegate.toml": 'firmware.sdkconfig = ["sdkconfig"]'})
+    assert options_of(root).modelled[NIST] == "n"
+    git(root, "add", "--force", "sdkconfig")
+    assert load().modelled[NIST] == "n"
+
+
+def test_a_listed_file_of_another_chip_is_left_out(root):
+    settings = 'firmware.sdkconfig = ["sdkconfig.defaults", "sdkconfig.defaults.esp32"]'
+    files = {"sdkconfig.defaults": C3, "sdkconfig.defaults.esp32": f"{NIST}=n"}
+    write(root, files | {"joulegate.toml": settings})
+    assert options_of(root).modelled[NIST] == "y"
+
+
+def test_a_change_to_the_boards_file_is_recorded(load):
+    sdkconfig = load({"firmware/sdkconfig.board.esp32": f"{NIST}=n\n# CONFIG_PM_ENABLE is not set"})
+    assert sdkconfig.modelled[NIST] == "n"
+    assert sdkconfig.unmodelled["CONFIG_PM_ENABLE in sdkconfig.board"] == "off"
+
+
+@pytest.mark.parametrize(
+    ("files", "toml", "target"),
+    [
+        ("", "", "esp32"),
+        (C3, "", "esp32c3"),
+        ("CONFIG_IDF_TARGET=esp32c3", "", "esp32c3"),
+        ("", 'target = "ESP32-S3"', "esp32s3"),
+        ({"sdkconfig.defaults": C3, "sdkconfig": 'CONFIG_IDF_TARGET="esp32c6"'}, "", "esp32c6"),
+        (C3, rigs(virtual="esp32s3", other="esp32c3"), "esp32s3"),
+    ],
+)
+def test_the_chip(load, files, toml, target):
+    assert load(files, toml=toml).chip.target == target
+
+
+@pytest.mark.parametrize(
+    ("files", "toml", "message"),
+    [
+        ('\nCONFIG_IDF_TARGET="esp32p4"', "", "defaults:2: Joulegate has no chip esp32p4"),
+        ("", 'target = "esp32h2"', "has no chip esp32h2"),
+        (C3, 'target = "esp32"', r"says esp32c3, but `target` under \[firmware\] .* is esp32;"),
+        (C3, rigs(virtual="esp32"), r"says esp32c3, but `target` under \[rigs.virtual\]"),
+        ({"dependencies.lock": lock("5.5.4", "esp32s3")}, "", 'add `target = "esp32s3"`'),
+    ],
+)
+def test_another_chip_or_a_contradiction_is_refused(load, files, toml, message):
+    with pytest.raises(UsageError, match=message):
+        load(files, toml=toml)
+
+
+def test_a_chip_that_only_an_ignored_sdkconfig_names_is_not_taken_for_an_esp32(load, root):
+    git(root, "init")
+    with pytest.raises(UsageError, match='add `target = "esp32c3"`'):
+        load({".gitignore": "sdkconfig", "sdkconfig": C3})
+
+
+def test_the_sdkconfig_of_one_chip_does_not_reach_the_rig_of_another(load):
+    files, toml = {"sdkconfig": f"{C3}{NIST}=n"}, rigs(virtual="esp32c3", other="esp32")
+    assert load(files, toml=toml).modelled[NIST] == "n"
+    assert load(files, toml=toml, rig="other").modelled[NIST] == "y"
+
+
+def test_the_command_line_cannot_change_the_chip(load):
+    with pytest.raises(UsageError, match="cannot change the chip"):
+        load("", 'CONFIG_IDF_TARGET="esp32c3"')

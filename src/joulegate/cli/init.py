@@ -27,6 +27,7 @@ def command(folder: Path, source: str | None) -> None:
     for path in kept:
         hint = "; add /results/ to it" if path.name == ".gitignore" else ""
         click.echo(f"Kept your {path}{hint}")
+    click.echo("\n  ".join(["\nFound:", *layout.notes]))
     if origin.only_here and Path(REQUIREMENTS_FILE) not in kept:
         click.echo(
             f"joulegate: {REQUIREMENTS_FILE} names {origin.url}, which only this machine has. "

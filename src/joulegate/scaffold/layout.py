@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from joulegate.config.firmware import Firmware
+from joulegate.chips import DEFAULT_CHIP
 from joulegate.config.root import OWN_PYTEST_FILE, SETTINGS_FILE
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_bytes, write_atomically
 from joulegate.paths import ASSETS
 from joulegate.scaffold import survey
+from joulegate.scaffold.application import DEFAULT_RELEASE, Application, find_application
 from joulegate.scaffold.bundle import files_under
 from joulegate.scaffold.origin import Origin
 
@@ -21,6 +22,8 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _GITHUB = ("actions/joulegate/*", "workflows/joulegate*.yml", "dependabot.yml")
 _ANSIBLE = ("site.yml", "inventory.example.yml", "roles/**/*.*")
 _WHEEL_LIMIT_BYTES = 64 * MIB
+_SAMPLE = Path("firmware", "sdkconfig.defaults")
+_NO_OPTIONS = b"# Options set here reach both ESP-IDF and Joulegate.\n"
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,12 @@ class Layout:
     """By path in the project."""
     apart: bool
     """The project has a pytest of its own, and the suite keeps out of its way."""
+    notes: list[str]
+    """What was found of the project's chips and release."""
 
 
 def lay_out(root: Path, origin: Origin) -> Layout:
-    apart, sdkconfig = survey.has_its_own_pytest(root), survey.esp_idf_sdkconfig(root)
+    apart = survey.has_its_own_pytest(root)
     files = {
         Path(REQUIREMENTS_FILE): _filled(REQUIREMENTS_FILE, requirement=origin.requirement),
         Path(WRAPPER): (_TEMPLATES / WRAPPER).read_bytes(),
@@ -41,17 +46,15 @@ def lay_out(root: Path, origin: Origin) -> Layout:
     if origin.wheel and origin.copy:
         files[origin.copy] = read_bytes(origin.wheel, _WHEEL_LIMIT_BYTES)
 
-    if sdkconfig is None:
-        sdkconfig = ["firmware/sdkconfig.defaults"]
-        files[Path(sdkconfig[0])] = (ASSETS / sdkconfig[0]).read_bytes()
-    elif not sdkconfig:  # it builds with ESP-IDF's defaults, and must go on doing so
-        sdkconfig = ["sdkconfig.defaults"]
-        files[Path(sdkconfig[0])] = b"# Options set here reach both ESP-IDF and Joulegate.\n"
-    settings = {
-        "esp_idf": Firmware.model_fields["esp_idf"].default,
-        "sdkconfig": json.dumps(sdkconfig),
-    }
-    files[Path(SETTINGS_FILE)] = _filled(SETTINGS_FILE, **settings)
+    if found := find_application(root):
+        app = found
+        if not app.sdkconfig[0].exists():  # it builds with ESP-IDF's defaults, and must go on so
+            files[app.sdkconfig[0].relative_to(root)] = _NO_OPTIONS
+    else:
+        note = f"No ESP-IDF project, so the options are those of {_SAMPLE.as_posix()}"
+        app = Application([root / _SAMPLE], [DEFAULT_CHIP.target], True, DEFAULT_RELEASE, [note])
+        files[_SAMPLE] = (ASSETS / _SAMPLE).read_bytes()
+    files[Path(SETTINGS_FILE)] = _settings(root, app)
 
     pytest_file = OWN_PYTEST_FILE if apart else "pytest.ini"
     files[Path(pytest_file)] = _filled(pytest_file, mark=survey.PYTEST_MARK)
@@ -65,7 +68,25 @@ def lay_out(root: Path, origin: Origin) -> Layout:
 
     playbook = "joulegate-ansible" if survey.has_its_own_ansible(root) else "ansible"
     files |= _copied(".github", _GITHUB, ".github") | _copied("ansible", _ANSIBLE, playbook)
-    return Layout(files, apart)
+    return Layout(files, apart, app.notes)
+
+
+def _settings(root: Path, app: Application) -> bytes:
+    """With a virtual rig for each chip. The first is the default, and the board's."""
+    main, *others = app.targets
+    named = f'target = "{main}"\n'
+    rigs = [f'[rigs.virtual]\nkind = "virtual"\n{named if others else ""}']
+    rigs += [f'[rigs.virtual-{each}]\nkind = "virtual"\ntarget = "{each}"\n' for each in others]
+    return _filled(
+        SETTINGS_FILE,
+        target="" if others or app.files_name_target else named,
+        esp_idf=app.release,
+        sdkconfig=json.dumps(
+            [path.relative_to(root).as_posix() for path in app.sdkconfig], ensure_ascii=False
+        ),
+        virtual_rigs="\n".join(rigs),
+        board_target=named if others else "",
+    )
 
 
 def write(root: Path, layout: Layout) -> list[Path]:

@@ -12,7 +12,7 @@ PYTEST_MARK = "# Joulegate's regression suite."
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
 _TEST_FILE = re.compile(r"(conftest|(py)?test_.*|.*_test)\.py")
-_NOT_THE_PROJECTS = ("build", "managed_components", "node_modules")
+NOT_THE_PROJECTS = ("build", "managed_components", "node_modules")
 
 
 def has_its_own_pytest(root: Path) -> bool:
@@ -24,16 +24,6 @@ def has_its_own_pytest(root: Path) -> bool:
         or any(_holds(root / name, "pytest") for name in _SHARED_FILES)
         or any(map(_TEST_FILE.fullmatch, _file_names(root)))
     )
-
-
-def esp_idf_sdkconfig(root: Path) -> list[str] | None:
-    """The files with an ESP-IDF project's options, in ESP-IDF's order; None if it is not one."""
-    if not _holds(root / "CMakeLists.txt", "project.cmake"):
-        return None
-    for names in (["sdkconfig.defaults", "sdkconfig.defaults.esp32"], ["sdkconfig"]):
-        if found := [name for name in names if (root / name).is_file()]:
-            return found
-    return []
 
 
 def has_its_own_ansible(root: Path) -> bool:
@@ -50,5 +40,5 @@ def _file_names(root: Path) -> Iterator[str]:
         if "pyvenv.cfg" in files:
             folders.clear()
             continue
-        folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_THE_PROJECTS]
+        folders[:] = [name for name in folders if name[0] != "." and name not in NOT_THE_PROJECTS]
         yield from files

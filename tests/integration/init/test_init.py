@@ -14,12 +14,12 @@ from joulegate.config.project import load_project
 from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.suite.collect import selected_tests
 from tests.support.environment import new_environment
+from tests.support.esp_idf_project import CMAKE, write
 from tests.support.github_api import copy_repository, git, publish
 from tests.support.system import REPO
 
 ONE_CELL = ["-k", "test_https_request and secp192r1-240mhz"]
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # pip reads this 0 as "none"
-IDF_PROJECT = "include($ENV{IDF_PATH}/tools/cmake/project.cmake)\nproject(product)\n"
 
 
 def run(folder, *command, status=0, **variables):
@@ -98,12 +98,6 @@ def test_from_a_git_url(tmp_path, source):
     assert "only this machine" in said
 
 
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-
-
 def init(folder, source="git+https://example.com/joulegate.git@v1"):
     return CliRunner().invoke(main, ["init", str(folder), f"--source={source}"])
 
@@ -115,7 +109,7 @@ def contents(folder):
 def test_in_an_esp_idf_project_with_its_own_pytest(tmp_path, wheel):
     project = tmp_path / "product"
     theirs = {
-        "CMakeLists.txt": IDF_PROJECT,
+        "CMakeLists.txt": CMAKE,
         "sdkconfig.defaults": "CONFIG_MBEDTLS_ECP_FIXED_POINT_OPTIM=y\r\n",
         "conftest.py": "import pytest\n@pytest.fixture\ndef bench(): return 'theirs'\n",
         "tests/regression/test_theirs.py": "def test_theirs(bench): assert bench == 'theirs'\n",
@@ -151,8 +145,8 @@ def test_in_an_esp_idf_project_with_its_own_pytest(tmp_path, wheel):
     [
         ({}, "pytest.ini", "firmware/sdkconfig.defaults"),
         ({"env/pyvenv.cfg": "", "env/test_a.py": ""}, "pytest.ini", "firmware/sdkconfig.defaults"),
-        ({"CMakeLists.txt": IDF_PROJECT}, "pytest.ini", "sdkconfig.defaults"),
-        ({"CMakeLists.txt": IDF_PROJECT, "sdkconfig": ""}, "pytest.ini", "sdkconfig"),
+        ({"CMakeLists.txt": CMAKE}, "pytest.ini", "sdkconfig.defaults"),
+        ({"CMakeLists.txt": CMAKE, "sdkconfig": ""}, "pytest.ini", "sdkconfig"),
         ({"pytest_blink.py": ""}, "joulegate-pytest.ini", "firmware/sdkconfig.defaults"),
         ({"tox.ini": "[pytest]"}, "joulegate-pytest.ini", "firmware/sdkconfig.defaults"),
     ],

@@ -3,8 +3,6 @@
 Its Kconfig must resolve for each chip. For a bundled release, the table must resolve as it does.
 """
 
-import contextlib
-import io
 import random
 import sys
 import tempfile
@@ -41,11 +39,10 @@ def configurations(config):
 def problems(release, target, esp_idf, scratch):
     real = kconfig.load(release, target, esp_idf, [], scratch)
     defaults = kconfig.apply(real, []).values
-    for name, value in defaults.items():
-        if name in (*(f"{PREFIX}HARDWARE_{each}" for each in ("MPI", "AES", "SHA", "ECC")),):
-            expected = name.rpartition("_")[2] in CHIPS[target].accelerators
-            if (value == "y") != expected:
-                yield f"{name} is {value}, which the chip's accelerators contradict"
+    for engine in ("MPI", "AES", "SHA", "ECC"):
+        value = defaults.get(name := f"{PREFIX}HARDWARE_{engine}")
+        if (value == "y") != (engine in CHIPS[target].accelerators):
+            yield f"{name} is {value}, which the chip's accelerators contradict"
     if sum(defaults.get(name) == "y" for name in OPTIMISATION) != 1:
         yield "no level of optimisation is chosen"
     if release not in table.RELEASES:
@@ -77,7 +74,7 @@ def main():
     done = "the table agrees" if release in table.RELEASES else "Kconfig resolves"
     failed = False
     for target in CHIPS:
-        with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stderr(io.StringIO()):
+        with tempfile.TemporaryDirectory() as scratch:
             found = list(problems(release, target, esp_idf, Path(scratch)))
         print(f"ESP-IDF {release}, {target}:", "\n  ".join(["", *found]) if found else done)
         failed |= bool(found)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from joulegate.config.firmware import release_name
 from joulegate.files import read_text
+from joulegate.options.sources import target_of
 from joulegate.options.syntax import OptionFile
 
 MANIFEST = Path("main", "idf_component.yml")
@@ -46,6 +47,17 @@ def stated_targets(files: list[OptionFile]) -> list[Clue]:
         for each in file.assignments
         if each.name == "CONFIG_IDF_TARGET" and each.value not in ('""', "n")
     ]
+
+
+def named_targets(paths: list[Path]) -> list[Clue]:
+    return [Clue(target, path, 1) for path in paths if (target := target_of(path))]
+
+
+def targets_with_files(paths: list[Path]) -> list[Clue]:
+    """The chips that have a file of their own beside one of these."""
+    return named_targets(
+        [own for path in paths for own in sorted(path.parent.glob(f"{path.name}.*"))]
+    )
 
 
 def locked_targets(app: Path) -> list[Clue]:

@@ -39,6 +39,7 @@ def load(release: str, target: str, esp_idf: Path | None, own: list[Path], scrat
     os.environ.update(
         IDF_TARGET=target, IDF_TOOLCHAIN="gcc", IDF_VERSION=version, IDF_INIT_VERSION=version
     )
+    os.environ["KCONFIG_REPORT_VERBOSITY"] = "quiet"
     if esp_idf:
         components = sorted(esp_idf.glob("components/*/Kconfig"))
         first = sorted(esp_idf.glob("components/*/Kconfig.projbuild"))

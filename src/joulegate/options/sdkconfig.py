@@ -28,7 +28,7 @@ from joulegate.options.syntax import (
     parse_argument,
     read_options,
 )
-from joulegate.options.target import choose_chip
+from joulegate.options.target import choose_chip, doubts
 
 BUILT_CONFIG = "config/sdkconfig.json"
 _OF_THE_LIBRARY = (PREFIX, "CONFIG_COMPILER_")
@@ -146,7 +146,7 @@ def load_sdkconfig(project: Project) -> Sdkconfig:
     common = [read_options(path) for path in paths]
     chip = choose_chip(project, common, ignored, app)
     files = _files_for(chip, common)
-    warnings = check_release(project, paths, app)
+    warnings = doubts(project, common) + check_release(project, paths, app)
     warnings += [warning for file in files for warning in file.warnings]
 
     board_files = [read_options(p) for p in sources.board_files(firmware.directory, chip.target)]

@@ -43,7 +43,7 @@ class OptionFile:
 
 def read_options(path: Path) -> OptionFile:
     file, among_old_names, previous = OptionFile(path), False, ""
-    for number, raw in enumerate(read_text(path).split("\n"), 1):
+    for number, raw in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
         line = raw.strip()
         if among_old_names or line == _OLD_NAMES[0]:  # written for old code, and never read back
             among_old_names = line != _OLD_NAMES[1]

@@ -6,7 +6,13 @@ from joulegate.chips import DEFAULT_CHIP, chip_named
 from joulegate.chips.chip import Chip
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
-from joulegate.options.evidence import Clue, locked_targets, stated_targets
+from joulegate.options.evidence import (
+    Clue,
+    locked_targets,
+    named_targets,
+    stated_targets,
+    targets_with_files,
+)
 from joulegate.options.sources import SAVED, chip_file
 from joulegate.options.syntax import OptionFile, read_options
 
@@ -14,7 +20,7 @@ from joulegate.options.syntax import OptionFile, read_options
 def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None, app: Path) -> Chip:
     """From joulegate.toml or the files, which must agree."""
     saved = stated_targets([file for file in files if file.path.name == SAVED])
-    stated = saved or stated_targets(files)
+    stated = saved or stated_targets(files) or named_targets([file.path for file in files])
     for_all, for_rig = project.settings.firmware.target, project.rig.target
     if for_all:
         _check_agreed(for_all, "under [firmware]", stated)
@@ -28,6 +34,19 @@ def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None,
     if other := next((clue for clue in stated if clue.value != stated[0].value), None):
         raise UsageError(f"{stated[0]}, but {other}; set `target` under [firmware] to choose")
     return supported(stated[0])
+
+
+def doubts(project: Project, files: list[OptionFile]) -> list[str]:
+    """A warning if the chip is ESP-IDF's default, in a project with files for other chips only."""
+    if project.rig.target or project.settings.firmware.target or stated_targets(files):
+        return []
+    others = {clue.value for clue in targets_with_files([file.path for file in files])}
+    if not others or DEFAULT_CHIP.target in others:
+        return []
+    return [
+        f"nothing names a chip, so the {DEFAULT_CHIP.title} is measured, though the project has "
+        f"options for {', '.join(sorted(others))}; set `target` in {SETTINGS_FILE}"
+    ]
 
 
 def supported(clue: Clue) -> Chip:

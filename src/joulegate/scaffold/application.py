@@ -102,13 +102,7 @@ def _other_targets(listed: list[Path], ci: list[Path], *, has_main: bool) -> lis
         for clue in evidence.search(_CI_TARGET, ci)
         for target in re.findall(rf"(?i)\b(?:{sources.TARGET})\b", clue.value)
     ]
-    with_files = [
-        Clue(target, path, 1)
-        for base in listed
-        for path in sorted(base.parent.glob(f"{base.name}.*"))
-        if (target := sources.target_of(path))
-    ]
-    clues = [*built, *with_files]
+    clues = [*built, *evidence.targets_with_files(listed)]
     return clues if has_main else sorted(clues, key=lambda c: c.value != DEFAULT_CHIP.target)
 
 

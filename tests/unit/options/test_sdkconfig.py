@@ -39,6 +39,7 @@ def test_an_absent_option_takes_the_default_of_its_chip_and_release(load, releas
         f"\ufeff{NIST}=n\r\n",
         f"  {NIST}=n \t\r\n\r\n",
         f"{NIST}=n # too large\n",
+        f"# Options\r{NIST}=n\r",
         f"{NIST}=\n",
         f"{NIST}=no\n",
         f"{NIST}=y\n{NIST}=n\n",

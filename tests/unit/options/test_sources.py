@@ -46,6 +46,13 @@ def test_a_listed_file_of_another_chip_is_left_out(root):
     assert options_of(root).modelled[NIST] == "y"
 
 
+def test_a_file_that_is_named_after_a_chip_is_not_taken_for_an_esp32s(load, root):
+    (warning,) = load({"sdkconfig.defaults.esp32s3": ""}).warnings
+    assert "the ESP32 is measured, though the project has options for esp32s3" in warning
+    write(root, {"joulegate.toml": 'firmware.sdkconfig = ["sdkconfig.defaults.esp32s3"]'})
+    assert options_of(root).chip.target == "esp32s3"
+
+
 def test_a_change_to_the_boards_file_is_recorded(load):
     sdkconfig = load({"firmware/sdkconfig.board.esp32": f"{NIST}=n\n# CONFIG_PM_ENABLE is not set"})
     assert sdkconfig.modelled[NIST] == "n"

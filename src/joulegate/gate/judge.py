@@ -20,6 +20,7 @@ from joulegate.gate.figures import (
 )
 from joulegate.gate.stalls import StallTest
 from joulegate.gate.threshold import Z_EARLY_PASS, Z_INTERVAL, Threshold, unseen
+from joulegate.options.bearing import bearing_on
 from joulegate.records.baseline import Baseline, Drift, Figure
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import (
@@ -309,7 +310,12 @@ class Gate:
                 lost := [name for name in self._entries[cell.id].metrics if name not in measured]
             ):
                 findings.append((Verdict.INCONCLUSIVE, wording.lost(lost, self._setup)))
-            if unmodelled := differences(before.unmodelled, self._setup.unmodelled):
+            networked = any(metric_named(name).waits_on_network for name in measured)
+            old, new = (
+                bearing_on(cell, setup.unmodelled, networked=networked)
+                for setup in (before, self._setup)
+            )
+            if unmodelled := differences(old, new):
                 findings.append((Verdict.INCONCLUSIVE, wording.unmodelled(unmodelled, self._setup)))
         lines = [line for verdict, line in findings if line and verdict is not Verdict.PASS]
         return Judgement(worst(verdict for verdict, _ in findings), "\n".join(lines), comparisons)

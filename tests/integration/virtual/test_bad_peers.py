@@ -19,8 +19,8 @@ NO_AUTHORITY = "a certificate whose issuer is no authority"
 STOLEN = "a good certificate from a peer that does not have its key"
 MISNAMED = "a certificate for the wrong host name"
 NO_CLIENT_CERTIFICATE = "a client with no certificate"
-UNSIGNED = {FORGED, FORGED_RSA, FORGED_INTERMEDIATE}
-UNTRUSTED = {*UNSIGNED, UNKNOWN, FIRST, SELF_SIGNED, IMPOSTOR, NO_AUTHORITY}
+UNSIGNED = {FORGED, FORGED_RSA, FORGED_INTERMEDIATE, IMPOSTOR}
+UNTRUSTED = {*UNSIGNED, UNKNOWN, FIRST, SELF_SIGNED, NO_AUTHORITY}
 BAD_RECORD = "a record with a bad tag"
 
 
@@ -55,7 +55,7 @@ SKIPPED = {
     "RSA": (
         "int x509_crt_check_signature(",
         "if (child->sig_pk == MBEDTLS_PK_RSA) return 0;",
-        {FORGED_RSA},
+        {FORGED_RSA, IMPOSTOR},
     ),
     "intermediate": (
         "int x509_crt_check_signature(",
@@ -153,7 +153,9 @@ def test_a_users_own_chain_is_forged_too(checkout):
     checkout.plant(
         checkout.own_mbedtls() / "x509_crt.c", "int x509_crt_check_signature(", only_authorities
     )
-    assert list(accepted(verifying_cells(checkout)).values()) == [{FORGED, FORGED_RSA}] * 2
+    assert (
+        list(accepted(verifying_cells(checkout)).values()) == [{FORGED, FORGED_RSA, IMPOSTOR}] * 2
+    )
 
 
 def test_a_tag_that_is_checked_in_part(checkout):

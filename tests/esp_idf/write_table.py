@@ -12,7 +12,11 @@ from joulegate.options import kconfig, table
 from joulegate.options.bearing import is_tracked
 from joulegate.options.release import release_in
 
-HEADER = "# Written by `python -m tests.esp_idf.write_table`. table.py gives the format.\n"
+HEADER = (
+    "# Written by `python -m tests.esp_idf.write_table`. table.py gives the format.\n"
+    "# The facts are those of Espressif's ESP-IDF (Apache-2.0), at the releases that each row "
+    "names.\n"
+)
 
 
 def needed(config):

@@ -33,8 +33,14 @@ def merge(project: Project, parts: Sequence[Results], rigs: Sequence[str] = ()) 
     if not names:
         raise UsageError("there is nothing to merge: give a RUN")
     projects = {name: project.on_rig(name) for name in names}
+    # A whole run has each test that was collected beside the rig, where ESP-IDF may have been.
+    whole = {rig for part in parts for rig in part.run.whole}
     suites = {
-        name: Suite(selected_tests(each), load_baseline(each.baseline_path), each.rig.limits)
+        name: Suite(
+            {} if name in whole else selected_tests(each),
+            load_baseline(each.baseline_path),
+            each.rig.limits,
+        )
         for name, each in projects.items()
     }
     run = merged([part.run for part in parts], suites, datetime.now(UTC))

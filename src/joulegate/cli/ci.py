@@ -12,6 +12,7 @@ from joulegate.files import write_atomically
 from joulegate.github import history
 from joulegate.github.api import Api
 from joulegate.github.comment import find_pull
+from joulegate.github.esp_idf import provide_esp_idf
 from joulegate.github.job import Job, add_to_summary, set_outputs
 from joulegate.github.measure import measure, take_baseline
 from joulegate.github.plan import hosted_rigs, results_folder, self_hosted_rigs
@@ -58,6 +59,8 @@ def measure_command(rig: str | None, firmware: Path | None, reason: str | None) 
         if firmware and project.rig.flashes:
             own = firmware / project.rig_name
             project = project.with_options(firmware=(own if own.is_dir() else firmware).absolute())
+        if project.rig.hosted:
+            provide_esp_idf(project)
         if reason:
             show_update(project, take_baseline(project, reason))
         else:

@@ -8,6 +8,7 @@ import click
 from joulegate.config.options import Options
 from joulegate.config.project import Project, find_project
 from joulegate.config.settings import Settings
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.metrics import FIRST_REQUEST
 from joulegate.rigs.base import DeviceRig, Rig
 from joulegate.rigs.board.settings import BoardSettings
@@ -32,7 +33,9 @@ def command(
 ) -> None:
     """Check a rig, and say how to fix it. With no joulegate.toml, check a board's parts."""
     options = Options(rig=rig, firmware=firmware)
-    if not (project := find_project(options)):
+    project = find_project(options)
+    in_project = bool(project)
+    if not project:
         name, no_firmware = rig or "bench", True
         settings = Settings(default_rig=name, rigs={name: BoardSettings()})
         project = Project(Path.cwd(), settings, options)
@@ -42,6 +45,9 @@ def command(
     click.echo(f"Rig {project.rig_name} ({project.rig.kind})")
     checkup = Checkup(_show)
     rig_type(project).check_parts(project, checkup)
+    if not checkup.first_fault and in_project and project.rig.has_firmware:
+        for warning in load_sdkconfig(project).warnings:
+            checkup.show("note", "options", warning)
     if not checkup.first_fault and not (no_firmware and project.rig.has_firmware):
         _check_whole(checkup, project)
     if checkup.first_fault:

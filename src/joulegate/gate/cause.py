@@ -72,7 +72,10 @@ def setup_changes(before: Setup, now: Setup) -> list[str]:
     if versions := differences(before.versions, now.versions):
         lines.append(f"Versions changed: {', '.join(versions)}.")
     if options := differences(before.options | before.unmodelled, now.options | now.unmodelled):
-        lines.append(f"Options changed: {some(options, _MOST_OPTIONS)}.")
+        options.sort(key=lambda each: not each.startswith(("CONFIG_MBEDTLS_", "CONFIG_COMPILER_")))
+        is_upgrade = before.versions.get("ESP-IDF") != now.versions.get("ESP-IDF")
+        most = len(options) if is_upgrade else _MOST_OPTIONS
+        lines.append(f"Options changed: {some(options, most)}.")
     if lines:
         return lines
     if before.image == now.image:

@@ -1,9 +1,12 @@
 """Which files a project's options come from. The rules are those of tools/cmake/kconfig.cmake."""
 
 import re
-import subprocess
 from pathlib import Path
 
+from joulegate.errors import RigFault
+from joulegate.programs import output_of
+
+_GIT_DEADLINE_S = 60
 DEFAULTS = "sdkconfig.defaults"
 SAVED = "sdkconfig"
 """What `idf.py menuconfig` saves. It wins over all defaults."""
@@ -52,9 +55,7 @@ def board_files(folder: Path, target: str) -> list[Path]:
 
 def git_ignores(path: Path) -> bool:
     """Never so for a tracked file, or outside a repository."""
-    command = ["git", "check-ignore", "--quiet", path.name]
     try:
-        done = subprocess.run(command, cwd=path.parent, capture_output=True, check=False)
-    except FileNotFoundError:
+        return bool(output_of(["git", "check-ignore", path.name], path.parent, _GIT_DEADLINE_S))
+    except RigFault:  # which is also how git says no
         return False
-    return done.returncode == 0

@@ -13,6 +13,8 @@ class Message(Record):
 
     selected: dict[str, Cell] = {}
     """By node id, every test that is to measure, with the cell that its name suggests."""
+    notes: list[str] = []
+    """What collection found, which xdist does not show."""
     results: list[CellResult] = []
     details: dict[str, Detail] = {}
     setup: Setup | None = None

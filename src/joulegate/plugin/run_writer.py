@@ -36,6 +36,7 @@ class RunWriter:
         self._setups: list[Setup] = []
         self._baseline: BaselineStamp | None = None
         self._usage_error = ""
+        self._notes: list[str] = []
         self._concluded: Run | None = None
         # Now, since on a board there is time to commit or to switch branches before the end.
         self._source = describe_source(config.rootpath)
@@ -45,6 +46,7 @@ class RunWriter:
         message = Message.model_validate_json(text)
         self._outcomes.selected |= message.selected
         self._outcomes.results.setdefault(node_id, []).extend(message.results)
+        self._notes = self._notes or message.notes
         self._details |= message.details
         self._baseline = self._baseline or message.baseline
         self._usage_error = self._usage_error or message.usage_error
@@ -68,6 +70,8 @@ class RunWriter:
         """Write and show the run, and return the exit code."""
         run = self._concluded
         with uninterrupted():
+            for note in self._notes:
+                terminal.line(note)
             if run and run.cells and not self._usage_error and status != USAGE_EXIT_CODE:
                 try:
                     return self._publish(run, status, terminal)

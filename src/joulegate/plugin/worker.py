@@ -16,6 +16,7 @@ from joulegate.config.base import key_aliases
 from joulegate.config.project import Project
 from joulegate.errors import Fault, JoulegateError, UsageError
 from joulegate.files import write_atomically
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.plugin.embedded import accommodate
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
@@ -60,6 +61,7 @@ class Worker:
         self._config = config
         config.addinivalue_line("markers", f"{_LEFT_OUT}(reason): Joulegate's own")
         self._left_out: dict[str, list[str]] = {}
+        self._warnings: list[str] = []
         self._unsent_selection: dict[str, Cell] = {}
         self._results: list[Result] = []
         self._usage_error = ""
@@ -71,6 +73,8 @@ class Worker:
         project = project_of(self._config)
         if not project.rig.parallel and hasattr(self._config, "workerinput"):
             raise UsageError(f"rig {project.rig_name} measures one cell at a time; leave out -n")
+        if project.rig.has_firmware:
+            self._warnings = load_sdkconfig(project).warnings
         return project
 
     # Collection
@@ -141,7 +145,11 @@ class Worker:
             write_atomically(path, Selection(tests=self._unsent_selection).model_dump_json())
 
     def pytest_report_collectionfinish(self) -> list[str]:
-        return [
+        return self._notes
+
+    @property
+    def _notes(self) -> list[str]:
+        return [printable(f"warning: {each}") for each in self._warnings] + [
             printable(f"left out {first}{f' and {len(more)} more' if more else ''}: {why}")
             for why, (first, *more) in self._left_out.items()
         ]
@@ -205,6 +213,7 @@ class Worker:
         by_verdict = error is None or isinstance(error, OutsideBaseline)
         return Message(
             selected=selected,
+            notes=self._notes if selected and hasattr(self._config, "workerinput") else [],
             results=[result.record for result in results],
             details={result.record.cell.id: result.detail for result in results},
             setup=session.setup if session and results else None,

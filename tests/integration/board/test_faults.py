@@ -7,7 +7,6 @@ import time
 
 import pytest
 
-from joulegate.rigs.board import connection
 from joulegate.suite.bench import Bench
 from joulegate.suite.session import Session
 from tests.support.i2c import FAULTS
@@ -22,7 +21,7 @@ def lab(project, board, monkeypatch):
     """Opens the rig with these settings, and gives its `Bench`."""
     monkeypatch.setattr("joulegate.rigs.board.rig._IDLE_S", 0.1)
     monkeypatch.setattr("joulegate.rigs.board.rig._WINDOW_S", 0.02)
-    monkeypatch.setattr(connection, "_BOOT_S", 1)
+    monkeypatch.setattr("joulegate.rigs.board.rig._BOOT_S", 1)
     sessions = []
 
     def open_bench(**settings):

@@ -47,6 +47,8 @@ def stored(tmp_path, monkeypatch):
     """Work in a small project. This is the path of its virtual baseline."""
     (tmp_path / "joulegate.toml").write_text(SETTINGS)
     (tmp_path / "test_it.py").write_text("def test_https_request(bench, key, mhz): ...\n")
+    (tmp_path / "firmware").mkdir()
+    (tmp_path / "firmware/sdkconfig.defaults").touch()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "120")
     return tmp_path / "tests/baselines/virtual.json"

@@ -37,6 +37,8 @@ def origin(tmp_path, github, monkeypatch):  # noqa: F811
     (root := tmp_path / "my project").mkdir()
     monkeypatch.chdir(root)
     Path("joulegate.toml").write_text(SETTINGS)
+    Path("firmware").mkdir()
+    Path("firmware/sdkconfig.defaults").touch()
     Path("test_https.py").write_text((REPO / "tests/regression/test_https.py").read_text())
     for rig, baseline in OLD.items():
         save_baseline(Path(f"tests/baselines/{rig}.json"), baseline)
@@ -86,8 +88,6 @@ def test_a_virtual_rig_for_another_chip_is_measured_and_needed(api):
     Path("joulegate.toml").write_text(
         f'matrix.keys = ["secp256r1"]\nrigs.virtual.kind = "virtual"\n{further}'
     )
-    Path("firmware").mkdir()
-    Path("firmware/sdkconfig.defaults").touch()
     assert ci("measure").exit_code == Verdict.NO_BASELINE.exit_code
     chips = [
         load_run(Path("results", rig)).setups[rig].identity["chip"] for rig in ("virtual", "c3")

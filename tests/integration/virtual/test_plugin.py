@@ -203,7 +203,7 @@ def test_collection_follows_the_settings(checkout):
         settings.write('\n[protocols]\nkeys = ["P-224", "rsa1024"]\nbytes = []\n')
     checkout.edit("joulegate.toml", 'kind = "virtual"', 'kind = "virtual"\ncells = ["*[*-240mhz]"]')
     listed = checkout.pytest("--collect-only", "-q", "-k", "protocol or prime256v1").output
-    assert "left out protocol[tls13-secp224r1]: TLS 1.3 has no secp224r1" in listed
+    assert "left out test_protocol[tls13-secp224r1-240mhz]: TLS 1.3 has no secp224r1" in listed
     assert "test_protocol[tls13-rsa1024-240mhz]" in listed
     assert "test_protocol[tls13-secp224r1" not in listed
     assert "test_primitive[ecdsa_verify-secp256r1-240mhz]" in listed

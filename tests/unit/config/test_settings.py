@@ -39,7 +39,7 @@ def test_a_file_saved_on_windows_with_other_spellings_reads_as_a_clean_one(tmp_p
         ("tolerance", "tolerence", ":11: unknown setting tolerence; did you mean tolerance"),
         ("[matrix]", "[Matrix]", ":5: unknown setting Matrix; did you mean matrix"),
         ('"P-384"', '"secp348r1"', ":6: unknown key secp348r1; did you mean secp384r1"),
-        ("[240]", "[120]", ":7: mhz: the ESP32 runs Wi-Fi at 80, 160 or 240 MHz"),
+        ("[240]", "[200]", ":7: mhz: no chip runs Wi-Fi at 200 MHz"),
         ("[240]", "[]", ":7: mhz: .*at least 1 item"),
         ("[240]", "[240, 240]", ":7: mhz: 240 is there twice"),
         ('"P-384"', '"secp256r1"', ":6: keys: secp256r1 is there twice"),

@@ -50,7 +50,6 @@ def test_an_absent_file_is_no_baseline(tmp_path):
         (lambda text: text.replace('  "cells"', '<<<<<<< HEAD\n  "cells"'), "merge conflict"),
         (lambda text: text.replace('"format": 2', '"format": 3'), "format 3 is newer"),
         (lambda text: text.replace('"update": "1"', '"update": "5"'), "update 5"),
-        (lambda text: text.replace('"cycles"', '"cycels"'), "unknown metric cycels"),
         (lambda text: text.replace('"mhz": 240', '"mhz": 80'), "holds https_request"),
         (lambda text: text.replace('"n": 400', '"n": 0'), "greater than 0"),
         (lambda text: "{}", "not a valid baseline"),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from joulegate.gateway import study_data
 from joulegate.gateway.study_analysis import analyse
 from joulegate.gateway.study_data import FULL, WATCHED, Host, Idle, Measurements
 from joulegate.gateway.wire import Wire
@@ -18,7 +19,7 @@ STEPS = ("ClientHello", "ServerHelloDone", "ClientKeyExchange", "Finished")
 @pytest.fixture(scope="module")
 def papers():
     samples, wires = {}, {}
-    for name, mwh in published("gateway-mwh.csv").items():
+    for name, mwh in published("gateway-mwh.csv", study_data.__file__).items():
         host = Host(*name.split("-"))
         for load in FULL.loads:
             mj = {end: mwh[end] * 3600 / 6400 * (1.5 if load.gzip else 1) for end in mwh}
@@ -28,7 +29,9 @@ def papers():
             wires[host, load] = Wire(
                 suite=None if host.key == "plain" else host.key,
                 body_bytes=load.size,
-                total_bytes=int(published("gateway-wire.csv")[name]["512 bytes"]),
+                total_bytes=int(
+                    published("gateway-wire.csv", study_data.__file__)[name]["512 bytes"]
+                ),
                 frames=10,
                 steps_ms=dict.fromkeys(STEPS, mwh["server"]),
             )

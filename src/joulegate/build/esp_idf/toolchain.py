@@ -14,7 +14,8 @@ from joulegate.records.setup import Setup
 
 
 def build(project: Project) -> Build[Image]:
-    sdkconfig, image = load_sdkconfig(project), _image(project)
+    asked, image = load_sdkconfig(project), _image(project)
+    sdkconfig = asked.as_built(image.folder)
     manifest, options = image.manifest, dict(sdkconfig.recorded)
     if manifest and PADDING in manifest.recipe.options:
         options[PADDING] = manifest.recipe.options[PADDING]
@@ -25,6 +26,7 @@ def build(project: Project) -> Build[Image]:
         sdkconfig,
         versions={"ESP-IDF": image.esp_idf, "mbedTLS": mbedtls},
         options=options,
+        unmodelled=sdkconfig.unmodelled,
         recipe=(manifest.recipe if manifest else recipe_of(project)).digest,
     )
 

@@ -1,6 +1,7 @@
 """The checks of a board rig that need no firmware."""
 
 import time
+from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from operator import itemgetter
 
@@ -16,12 +17,12 @@ _CAPTURE_S = 1
 _WANTED_SAMPLES_PER_S = 2000
 
 
-def check_parts(checkup: Checkup, settings: BoardSettings) -> None:
+def check_parts(checkup: Checkup, settings: BoardSettings, chips: Sequence[str]) -> None:
     port = checkup.check("port", lambda: _port(settings))
     meter = checkup.check("meter", settings.meter.open, lambda meter: meter.identity["meter"])
     with closing(meter) if meter else nullcontext():
         if port:
-            checkup.check("chip", lambda: identify(settings))
+            checkup.check("chip", lambda: identify(settings, chips))
         if meter and (found := checkup.check("idle draw", lambda: _idle(meter), itemgetter(0))):
             _show_rate(checkup, found[1])
     try:
@@ -50,5 +51,5 @@ def _show_rate(checkup: Checkup, trace: Trace) -> None:
     if trace.samples_per_s >= _WANTED_SAMPLES_PER_S:
         checkup.show("ok", "samples", rate)
     else:
-        mend = f"for {_WANTED_SAMPLES_PER_S:,}, run the I2C bus at 400 kHz on an idle host"
-        checkup.show("note", "samples", f"{rate}; {mend}")
+        fix = f"for {_WANTED_SAMPLES_PER_S:,}, run the I2C bus at 400 kHz on an idle host"
+        checkup.show("note", "samples", f"{rate}; {fix}")

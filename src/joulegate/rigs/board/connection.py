@@ -5,7 +5,7 @@ import os
 import termios
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
@@ -72,11 +72,13 @@ def check_port(settings: BoardSettings) -> None:
         )
 
 
-def identify(settings: BoardSettings) -> str:
-    """The chip and its MAC address, whatever its flash holds."""
+def identify(settings: BoardSettings, expected: Sequence[str]) -> str:
+    """The chip and its MAC address, whatever its flash holds. `expected` are titles of chips."""
     console = Console(RealClock())
     serial = _open(settings, console, _BareSerial)
     console.close(serial)
+    if (found := serial.esp.CHIP_NAME) not in expected:
+        raise RigFault(f"This chip is {found}, not {' or '.join(expected)}; check the rig's `port`")
     return str(serial.chip)
 
 

@@ -9,11 +9,13 @@ from joulegate.build.esp_idf import toolchain
 from joulegate.build.esp_idf.build import find_esp_idf
 from joulegate.build.esp_idf.image import Image
 from joulegate.build.toolchain import Build
+from joulegate.chips import CHIPS
 from joulegate.clock import RealClock
-from joulegate.config.project import Project
+from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.device import wifi
 from joulegate.device.serial_log import SerialLog
 from joulegate.errors import RigFault
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.rigs.base import DeviceRig, Pacing
 from joulegate.rigs.board import checks
 from joulegate.rigs.board.connection import Connection, check_port
@@ -51,7 +53,9 @@ class BoardRig(DeviceRig):
     @classmethod
     def check_parts(cls, project: Project, checkup: Checkup) -> None:
         assert isinstance(project.rig, BoardSettings)
-        checks.check_parts(checkup, project.rig)
+        in_project = (project.root / SETTINGS_FILE).exists()
+        chips = [load_sdkconfig(project).chip] if in_project else CHIPS.values()
+        checks.check_parts(checkup, project.rig, [chip.title for chip in chips])
 
     @property
     def log(self) -> str:

@@ -47,7 +47,7 @@ def handshake_ms(device: Device, key: str, times: int) -> float:
 def against_callgrind(folder: Path) -> None:
     if not (shutil.which("valgrind") and shutil.which("cc")):
         sys.exit("this benchmark needs the packages valgrind and gcc")
-    program = native.build(folder / "core", ["-Os"], ["-Os"])
+    program = native.build(folder / "core", ["-Os"], native.mbedtls_3(["-Os"]))
     print("One request, software MPI on both sides   counted   Callgrind   ratio")
     with (
         closing(VirtualRig(native.PROJECT)) as rig,

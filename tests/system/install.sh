@@ -9,7 +9,7 @@ debian_packages=(
 )
 # Ubuntu has it only as a snap, and GitHub's image brings one of its own.
 command -v chromium >/dev/null || debian_packages+=(chromium)
-conda_packages=(act=0.2.87 actionlint=1.7.12 shellcheck=0.11.0)
+conda_packages=(act=0.2.87 actionlint=1.7.12 mbedtls=4.1.0 shellcheck=0.11.0)
 # tests/support/system.py looks here too.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/joulegate-tests
 

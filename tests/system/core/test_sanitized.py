@@ -1,9 +1,11 @@
 """The core under AddressSanitizer and UBSan, given all that a host or a client could get wrong."""
 
 import contextlib
+import os
 import re
 import socket
 import zlib
+from itertools import islice
 
 import pytest
 from hypothesis import Phase, example, given, settings
@@ -19,6 +21,7 @@ from joulegate.device.line import decode, encode
 from joulegate.device.modes import MODES
 from joulegate.device.peer import Peer
 from joulegate.errors import Crash
+from joulegate.suite.primitives import ON_DATA, keyed_operations
 from tests.support import native
 
 SANITIZE = ["-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -28,10 +31,12 @@ PHASES = [Phase.explicit, Phase.generate]  # a device that has died cannot shrin
 MANY = settings(max_examples=400, derandomize=True, deadline=None, database=None, phases=PHASES)
 
 
-@pytest.fixture(scope="module")
-def device(tmp_path_factory):
+@pytest.fixture(scope="module", params=["3.6", "4.1"])
+def device(request, tmp_path_factory):
     program = tmp_path_factory.mktemp("core") / "core"
-    with native.running(native.build(program, SANITIZE + STRICT, ["-O0"])) as device:
+    mbedtls = native.mbedtls_3(["-O0"]) if request.param == "3.6" else native.mbedtls_4()
+    with native.running(native.build(program, SANITIZE + STRICT, mbedtls)) as device:
+        assert device.link.ask("hello").get("mbedtls").startswith(request.param)
         yield device
 
 
@@ -79,6 +84,50 @@ def test_each_mode_works_and_refuses_bad_peers(device, mode, key):
         assert sum(step.cycles for step in account.steps) == account.cycles > 0
     check_refusals(device, peer)
     assert peer.connect(device)[2].sent_bytes
+
+
+def run_job(device, job):
+    """Returns the outputs of two trials."""
+    device.put(Slot.PAYLOAD, job.payload)
+    if job.identity:
+        device.put(Slot.KEY, job.identity.key_der)
+        device.load_key()
+    outputs = []
+    for trial in islice(job.trials, 2):
+        device.put(Slot.INPUT, trial.input)
+        outputs.append(device.run(job.workload, 2).output)
+        assert trial.accepts(outputs[-1]), job.workload
+    for check in job.checks:
+        device.put(Slot.INPUT, check.input)
+        assert device.refuses_input(check.workload) != check.good, check.what
+    return outputs
+
+
+@pytest.mark.parametrize("key", ["rsa1024", "secp256r1", "secp384r1"])
+def test_each_primitive_with_a_key_is_right_and_refuses_bad_input(device, key):
+    identity = load_identity(native.PROJECT, key)
+    for make_job in keyed_operations(identity).values():
+        run_job(device, make_job(identity))
+
+
+@pytest.mark.parametrize("name", ON_DATA)
+@pytest.mark.parametrize("size", [1, 1000])
+def test_each_primitive_on_data_is_right_and_refuses_bad_input(device, name, size):
+    run_job(device, ON_DATA[name](os.urandom(size)))
+
+
+# Across an upgrade, a cell that generates a key can be compared only if it is the same key.
+@pytest.mark.parametrize(
+    ("key", "operation", "start"),
+    [("rsa1024", "rsa_keygen", "d93e6c72ee632402"), ("secp256r1", "ec_keygen", "1c678c0f3787bc7d")],
+)
+def test_the_seed_alone_decides_a_new_key_on_either_version(device, key, operation, start):
+    identity = load_identity(native.PROJECT, key)
+    first, second = run_job(device, keyed_operations(identity)[operation](identity))
+    assert first == second
+    assert first[:8].hex() == start
+    device.put(Slot.INPUT, b"another seed")
+    assert device.run("generate_key", 1).output != first
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     jg_bytes payload;        /* the same for a whole cell */
     jg_bytes input;          /* may change from one sample to the next */
-    mbedtls_pk_context *key; /* of type MBEDTLS_PK_NONE if the cell has no key */
+    mbedtls_pk_context *key; /* of 0 bits if the cell has no key */
     uint8_t output[JG_OUTPUT_MAX];
     size_t output_size; /* how much of the output goes back to the test */
 } jg_job;
@@ -42,7 +42,7 @@ typedef struct jg_workload {
 
 void jg_register(jg_workload *workload);
 
-/* A seeded generator, in the form that mbedTLS takes. The context is unused. */
+/* Random bytes, in the form that Mbed TLS 3 takes a generator. The context is unused. */
 int jg_random(void *context, unsigned char *bytes, size_t size);
 
 #define JG_WORKLOAD(name)                                                                          \

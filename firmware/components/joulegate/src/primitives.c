@@ -1,15 +1,14 @@
 /* The built-in workloads. The host checks each one's output with a library of its own. */
+#include "compat.h"
 #include "core.h"
-#include "mbedtls/ctr_drbg.h"
-#include "mbedtls/ecdh.h"
-#include "mbedtls/gcm.h"
 #include "mbedtls/md.h"
 #include "mbedtls/platform.h"
 
 #define DIGEST_BYTES 32
-#define GCM_IV_BYTES 12
-#define GCM_TAG_BYTES 16
 #define RSA_EXPONENT 65537
+#define SEED_BYTES                                                                                 \
+    48 /* the default depends on the version and the options, and so would the key                 \
+        */
 
 /* In: a SHA-256 digest. Out: its ECDSA or PKCS #1 v1.5 signature, as the key has it. */
 JG_WORKLOAD(sign)
@@ -17,8 +16,7 @@ JG_WORKLOAD(sign)
     if (job->input.size != DIGEST_BYTES) { /* mbedTLS reads a whole one when told there is none */
         return JG_BAD_FIELD;
     }
-    return mbedtls_pk_sign(job->key, MBEDTLS_MD_SHA256, job->input.data, job->input.size,
-                           job->output, sizeof job->output, &job->output_size, jg_random, NULL);
+    return jg_sign(job);
 }
 
 /* In: a SHA-256 digest, then a signature. Out: 1 if it holds, else 0. */
@@ -52,6 +50,7 @@ JG_WORKLOAD(verify_cold)
     return error;
 }
 
+#if defined(MBEDTLS_CTR_DRBG_C)
 static int repeat_input(void *job, unsigned char *bytes, size_t size)
 {
     jg_bytes seed = ((jg_job *)job)->input;
@@ -61,10 +60,10 @@ static int repeat_input(void *job, unsigned char *bytes, size_t size)
     return 0;
 }
 
-/* Out: the two primes. */
 static int generate_rsa_key(jg_job *job, mbedtls_ctr_drbg_context *drbg)
 {
-    size_t prime_bytes = (mbedtls_pk_get_len(job->key) + 1) / 2;
+#if defined(MBEDTLS_RSA_C) && defined(MBEDTLS_GENPRIME)
+    size_t prime_bytes = (mbedtls_pk_get_bitlen(job->key) + 15) / 16;
     if (2 * prime_bytes > sizeof job->output) {
         return JG_NO_MEMORY;
     }
@@ -72,106 +71,66 @@ static int generate_rsa_key(jg_job *job, mbedtls_ctr_drbg_context *drbg)
     mbedtls_rsa_init(&rsa);
     int error = mbedtls_rsa_gen_key(&rsa, mbedtls_ctr_drbg_random, drbg, 16 * (unsigned)prime_bytes,
                                     RSA_EXPONENT);
-    if (!error) {
-        error = mbedtls_rsa_export_raw(&rsa, NULL, 0, job->output, prime_bytes,
-                                       job->output + prime_bytes, prime_bytes, NULL, 0, NULL, 0);
+    if (!error &&
+        !(error = mbedtls_mpi_write_binary(&rsa.MBEDTLS_PRIVATE(P), job->output, prime_bytes))) {
+        error = mbedtls_mpi_write_binary(&rsa.MBEDTLS_PRIVATE(Q), job->output + prime_bytes,
+                                         prime_bytes);
     }
     job->output_size = 2 * prime_bytes;
     mbedtls_rsa_free(&rsa);
     return error;
+#else
+    (void)job, (void)drbg;
+    return JG_UNSUPPORTED;
+#endif
 }
 
-/* Out: the secret, then the uncompressed point. */
-static int generate_ec_key(jg_job *job, mbedtls_ctr_drbg_context *drbg)
-{
-    mbedtls_ecp_group_id curve = mbedtls_ecp_keypair_get_group_id(mbedtls_pk_ec(*job->key));
-    size_t secret_size = 0, point_size = 0;
-    mbedtls_ecp_keypair pair;
-    mbedtls_ecp_keypair_init(&pair);
-    int error;
-    if (!(error = mbedtls_ecp_gen_key(curve, &pair, mbedtls_ctr_drbg_random, drbg)) &&
-        !(error = mbedtls_ecp_write_key_ext(&pair, &secret_size, job->output, JG_OUTPUT_MAX))) {
-        error =
-            mbedtls_ecp_write_public_key(&pair, MBEDTLS_ECP_PF_UNCOMPRESSED, &point_size,
-                                         job->output + secret_size, JG_OUTPUT_MAX - secret_size);
-    }
-    job->output_size = secret_size + point_size;
-    mbedtls_ecp_keypair_free(&pair);
-    return error;
-}
-
-/* A new key of the same kind and size as the loaded one. In: a seed, which decides the key. */
+/*
+ * A new key of the same kind and size as the loaded one. In: a seed, which decides the key. Out:
+ * the two primes; or the secret, then the uncompressed point.
+ */
 JG_WORKLOAD(generate_key)
 {
-    bool rsa = mbedtls_pk_rsa(*job->key) != NULL;
-    if (job->input.size == 0 || !(rsa || mbedtls_pk_ec(*job->key))) {
+    if (job->input.size == 0 || mbedtls_pk_get_bitlen(job->key) == 0) {
         return JG_BAD_FIELD;
     }
     mbedtls_ctr_drbg_context drbg;
     mbedtls_ctr_drbg_init(&drbg);
+    mbedtls_ctr_drbg_set_entropy_len(&drbg, SEED_BYTES);
     int error = mbedtls_ctr_drbg_seed(&drbg, repeat_input, job, NULL, 0);
     if (!error) {
-        error = rsa ? generate_rsa_key(job, &drbg) : generate_ec_key(job, &drbg);
+        error = jg_is_rsa(job->key) ? generate_rsa_key(job, &drbg) : jg_generate_ec_key(job, &drbg);
     }
     mbedtls_ctr_drbg_free(&drbg);
     return error;
 }
+#endif
 
-#if defined(MBEDTLS_ECDH_C)
 /*
  * One side of an ephemeral exchange, on the key's curve. In: the peer's point. Out: our point, then
  * the secret. Points are as in TLS: a length byte, then the uncompressed form.
  */
 JG_WORKLOAD(ecdh)
 {
-    const mbedtls_ecp_keypair *pair = mbedtls_pk_ec(*job->key);
-    if (!pair || job->input.size == 0) {
+    bool on_a_curve = mbedtls_pk_get_bitlen(job->key) != 0 && !jg_is_rsa(job->key);
+    if (!on_a_curve || job->input.size == 0 || job->input.data[0] != job->input.size - 1) {
         return JG_BAD_FIELD;
     }
-    size_t point_size = 0, secret_size = 0;
-    mbedtls_ecdh_context ecdh;
-    mbedtls_ecdh_init(&ecdh);
-    int error;
-    if ((error = mbedtls_ecdh_setup(&ecdh, mbedtls_ecp_keypair_get_group_id(pair))) ||
-        (error = mbedtls_ecdh_make_public(&ecdh, &point_size, job->output, sizeof job->output,
-                                          jg_random, NULL)) ||
-        (error = mbedtls_ecdh_read_public(&ecdh, job->input.data, job->input.size))) {
-        goto cleanup;
-    }
-    error = mbedtls_ecdh_calc_secret(&ecdh, &secret_size, job->output + point_size,
-                                     sizeof job->output - point_size, jg_random, NULL);
-    job->output_size = point_size + secret_size;
-
-cleanup:
-    mbedtls_ecdh_free(&ecdh);
-    return error;
+    return jg_ecdh(job);
 }
-#endif
 
-/* Sets a key, and encrypts the payload or, given a tag, decrypts it. `input` is an IV and the key.
- */
+/* Encrypts the payload or, given a tag, decrypts it. `input` is an IV and the key. */
 static int gcm_payload(jg_job *job, jg_bytes input, const uint8_t *tag)
 {
-    if (input.size <= GCM_IV_BYTES || job->payload.size == 0) {
+    if (input.size <= JG_GCM_IV_BYTES || job->payload.size == 0) {
         return JG_BAD_FIELD;
     }
-    uint8_t *text = mbedtls_calloc(1, job->payload.size);
+    uint8_t *text = mbedtls_calloc(1, job->payload.size + JG_GCM_TAG_BYTES);
     if (!text) {
         return JG_NO_MEMORY;
     }
-    mbedtls_gcm_context gcm;
-    mbedtls_gcm_init(&gcm);
-    int error = mbedtls_gcm_setkey(&gcm, MBEDTLS_CIPHER_ID_AES, input.data + GCM_IV_BYTES,
-                                   8 * (unsigned)(input.size - GCM_IV_BYTES));
-    if (!error && tag) {
-        error = mbedtls_gcm_auth_decrypt(&gcm, job->payload.size, input.data, GCM_IV_BYTES, NULL, 0,
-                                         tag, GCM_TAG_BYTES, job->payload.data, text);
-    } else if (!error) {
-        error = mbedtls_gcm_crypt_and_tag(&gcm, MBEDTLS_GCM_ENCRYPT, job->payload.size, input.data,
-                                          GCM_IV_BYTES, NULL, 0, job->payload.data, text,
-                                          GCM_TAG_BYTES, job->output);
-    }
-    mbedtls_gcm_free(&gcm);
+    jg_bytes key = {input.data + JG_GCM_IV_BYTES, input.size - JG_GCM_IV_BYTES};
+    int error = jg_gcm(job, &(jg_gcm_input){key, input.data, tag}, text);
     mbedtls_free(text);
     return error;
 }
@@ -179,17 +138,17 @@ static int gcm_payload(jg_job *job, jg_bytes input, const uint8_t *tag)
 /* In: an IV, then the key. Out: the tag. */
 JG_WORKLOAD(aes_gcm)
 {
-    job->output_size = GCM_TAG_BYTES;
+    job->output_size = JG_GCM_TAG_BYTES;
     return gcm_payload(job, job->input, NULL);
 }
 
 /* In: a tag, an IV, then the key. It fails unless the tag is that of the payload as ciphertext. */
 JG_WORKLOAD(aes_gcm_decrypt)
 {
-    if (job->input.size < GCM_TAG_BYTES) {
+    if (job->input.size < JG_GCM_TAG_BYTES) {
         return JG_BAD_FIELD;
     }
-    jg_bytes rest = {job->input.data + GCM_TAG_BYTES, job->input.size - GCM_TAG_BYTES};
+    jg_bytes rest = {job->input.data + JG_GCM_TAG_BYTES, job->input.size - JG_GCM_TAG_BYTES};
     return gcm_payload(job, rest, job->input.data);
 }
 

@@ -8,9 +8,9 @@
  */
 #include <string.h>
 
+#include "compat.h"
 #include "core.h"
 #include "mbedtls/asn1.h"
-#include "mbedtls/ssl_ticket.h"
 
 #define BODY_MAX_BYTES (128 * 1024)
 #define TICKET_LIFETIME_S 86400
@@ -54,7 +54,7 @@ static int parse_certificates(mbedtls_x509_crt *list, jg_slot slot)
 
 static int present_own_certificate(void)
 {
-    if (mbedtls_pk_get_type(jg_key()) == MBEDTLS_PK_NONE) {
+    if (mbedtls_pk_get_bitlen(jg_key()) == 0) {
         return JG_NOT_CONFIGURED;
     }
     int error = parse_certificates(&chain, JG_CHAIN);
@@ -75,8 +75,7 @@ static int issue_tickets(void)
     defined(MBEDTLS_SSL_SRV_C)
     mbedtls_ssl_conf_session_tickets_cb(&config.ssl, mbedtls_ssl_ticket_write,
                                         mbedtls_ssl_ticket_parse, &tickets);
-    return mbedtls_ssl_ticket_setup(&tickets, jg_random, NULL, MBEDTLS_CIPHER_AES_256_GCM,
-                                    TICKET_LIFETIME_S);
+    return jg_set_up_tickets(&tickets, TICKET_LIFETIME_S);
 #else
     return JG_UNSUPPORTED;
 #endif
@@ -105,7 +104,7 @@ static int configure_tls(const char *body, mbedtls_ssl_protocol_version version)
     }
     suites[0] = (int)suite;
     groups[0] = (uint16_t)group;
-    mbedtls_ssl_conf_rng(&config.ssl, jg_random, NULL);
+    jg_give_random(&config.ssl);
     mbedtls_ssl_conf_min_tls_version(&config.ssl, version);
     mbedtls_ssl_conf_max_tls_version(&config.ssl, version);
     mbedtls_ssl_conf_ciphersuites(&config.ssl, suites);

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.16)
 include($ENV{IDF_PATH}/tools/cmake/project.cmake)
-idf_build_set_property(MINIMAL_BUILD ON)
+set(COMPONENTS main) # and what it requires. MINIMAL_BUILD says the same, but only from v5.5
 
 if(NOT DEFINED SDKCONFIG_DEFAULTS AND NOT IDF_TARGET STREQUAL "linux")
     set(SDKCONFIG_DEFAULTS sdkconfig.defaults sdkconfig.board)

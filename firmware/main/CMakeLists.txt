@@ -3,7 +3,7 @@ idf_build_get_property(target IDF_TARGET)
 if(target STREQUAL "linux")
     set(platform_sources linux/platform.c)
 else()
-    set(platform_sources esp32/clock.c esp32/serial.c esp32/wifi.c)
+    set(platform_sources chip/clock.c chip/serial.c chip/wifi.c)
     set(platform_components esp_driver_uart esp_event esp_netif esp_pm esp_timer esp_wifi lwip vfs)
 endif()
 

@@ -11,7 +11,7 @@
 #include "freertos/task.h"
 #include "port.h"
 
-#define PRIORITY 5
+#define PRIORITY 5 /* below Wi-Fi and lwIP, for a chip on which they share its core */
 #define LAST_CORE (CONFIG_FREERTOS_NUMBER_OF_CORES - 1) /* the network stack has core 0 */
 
 static int serial;
@@ -19,11 +19,13 @@ static int serial;
 static const char *reset_reason(void)
 {
     switch (esp_reset_reason()) {
-    case ESP_RST_POWERON: /* the ESP32 cannot tell its EN pin from power coming on */
+    case ESP_RST_POWERON: /* a chip cannot tell its EN pin from power coming on */
         return "poweron";
     case ESP_RST_BROWNOUT:
+    case ESP_RST_PWR_GLITCH:
         return "brownout";
     case ESP_RST_PANIC:
+    case ESP_RST_CPU_LOCKUP:
         return "panic";
     case ESP_RST_INT_WDT:
     case ESP_RST_TASK_WDT:

@@ -21,7 +21,7 @@ int sockets_listener(void);
 int sockets_accept(void);
 
 /*
- * esp32/ or linux/. They also provide jg_port_write(), jg_port_cycles(), jg_port_set_clock() and
+ * chip/ or linux/. They also provide jg_port_write(), jg_port_cycles(), jg_port_set_clock() and
  * jg_port_join().
  */
 

@@ -2,18 +2,26 @@
  * How deep the task's stack has been. FreeRTOS fills a new stack with a pattern, and can say how
  * much of that is left, but only since boot. So the part that was used is filled again here.
  */
+#include "esp_idf_version.h"
 #include "freertos/FreeRTOS.h"
 #include "freertos/idf_additions.h"
 #include "port.h"
 
+#if ESP_IDF_VERSION_MAJOR < 6
+#define xTaskGetStackStart pxTaskGetStackStart
+#endif
+
 #define FILL 0xa5a5a5a5u /* tskSTACK_FILL_BYTE, which no header exports */
 
-/* Just below the stack pointer is still in use: Xtensa saves the caller's registers there. */
+/*
+ * Just below the frame's address is still in use: Xtensa saves the caller's registers there, and on
+ * RISC-V it is this function's own frame.
+ */
 #define SPARED_BYTES 160
 
 size_t jg_port_stack(void)
 {
-    volatile uint32_t *bottom = (uint32_t *)pxTaskGetStackStart(NULL), *word = bottom;
+    volatile uint32_t *bottom = (uint32_t *)xTaskGetStackStart(NULL), *word = bottom;
     while (*word == FILL) {
         word++;
     }

@@ -48,7 +48,7 @@ def board_sources(firmware: Path) -> list[Path]:
 
 def packaged_digest() -> str:
     root = PACKAGED_FIRMWARE
-    files = [*board_sources(root), root / "sdkconfig.board", *root.glob("virtual/*.[ch]")]
+    files = [*board_sources(root), *root.glob("sdkconfig.board*"), *root.glob("virtual/*.[ch]")]
     return digest_files(root, files)[:8]
 
 

@@ -10,8 +10,9 @@ from elftools.elf.sections import Section, SymbolTableSection
 
 from joulegate.build.sizes import Sizes
 
-# By name, since ESP-IDF's constants in flash are marked as writable too.
-_STATIC_RAM = (".dram0.", ".noinit")
+# By name, since ESP-IDF's constants in flash are marked as writable too. On some chips there is a
+# .dram0.dummy as well, which stands for the code in RAM.
+_STATIC_RAM = (".dram0.data", ".dram0.bss", ".noinit")
 _UNNAMED = "strings and other data with no name"
 
 
@@ -30,7 +31,7 @@ def elf_sizes(path: Path) -> Sizes:
                 flash += named
                 if not section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
                     flash[_UNNAMED] += _literal_bytes(section, symbols[index])
-            if section.name.startswith(_STATIC_RAM):
+            if section.name in _STATIC_RAM:
                 ram += named
                 ram[_UNNAMED] += section["sh_size"] - named.total()
     return Sizes(flash=+flash, ram=+ram)

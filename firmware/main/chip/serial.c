@@ -4,8 +4,16 @@
 #include "driver/uart.h"
 #include "driver/uart_vfs.h"
 #include "port.h"
+#include "soc/soc_caps.h"
 
 #define BUFFER_BYTES 2048 /* more than the longest line */
+
+/* One that is steady whatever the CPU's clock. */
+#if SOC_UART_SUPPORT_XTAL_CLK
+#define UART_CLOCK UART_SCLK_XTAL
+#else
+#define UART_CLOCK UART_SCLK_REF_TICK
+#endif
 
 int serial_open(void)
 {
@@ -14,7 +22,7 @@ int serial_open(void)
         .data_bits = UART_DATA_8_BITS,
         .parity = UART_PARITY_DISABLE,
         .stop_bits = UART_STOP_BITS_1,
-        .source_clk = UART_SCLK_REF_TICK, /* steady whatever the CPU's clock */
+        .source_clk = UART_CLOCK,
     };
     ESP_ERROR_CHECK(uart_driver_install(UART_NUM_0, BUFFER_BYTES, BUFFER_BYTES, 0, NULL, 0));
     ESP_ERROR_CHECK(uart_param_config(UART_NUM_0, &config));

@@ -6,10 +6,16 @@
  * around it is counted, and does the work that ESP-IDF's does (components/mbedtls/port/bignum).
  */
 #define MBEDTLS_ALLOW_PRIVATE_ACCESS
-#include "mbedtls/bignum.h"
+#include "mbedtls/build_info.h"
 #include "virtual.h"
 
 #if defined(MBEDTLS_MPI_MUL_MPI_ALT)
+
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include "mbedtls/private/bignum.h"
+#else
+#include "mbedtls/bignum.h"
+#endif
 
 #define BLOCK_WORDS 16
 #define ENGINE_WORDS 128

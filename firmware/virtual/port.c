@@ -3,7 +3,9 @@
 #include <time.h>
 
 #include "joulegate_port.h"
+#include "mbedtls/build_info.h"
 #include "mbedtls/platform_time.h"
+#include "psa/crypto.h"
 #include "virtual.h"
 
 #define ADDRESS "127.0.0.1"
@@ -96,7 +98,13 @@ void jg_port_close(int socket)
     host_close(socket);
 }
 
+#if MBEDTLS_VERSION_MAJOR >= 4
+/* As in ESP-IDF, every random byte comes straight from the chip. */
+psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_random_context_t *context,
+                                             uint8_t *bytes, size_t size, size_t *given)
+#else
 int mbedtls_hardware_poll(void *context, unsigned char *bytes, size_t size, size_t *given)
+#endif
 {
     (void)context;
     host_entropy(bytes, *given = size);

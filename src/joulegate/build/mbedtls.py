@@ -12,8 +12,20 @@ from joulegate.cache import cached, digest, digest_files, included_by
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import RigFault, UsageError
 from joulegate.files import MIB, read_text
+from joulegate.options.sdkconfig import Sdkconfig, load_sdkconfig
 
+IN_ESP_IDF = Path("components", "mbedtls", "mbedtls")
 _DOWNLOAD_DEADLINE_S = 600
+
+# From 4.0 the cryptography is a project of its own, whose folders changed again in 4.1.
+_CRYPTO = "tf-psa-crypto"
+_CRYPTO_SOURCES = ("core", "dispatch", "extras", "platform", "utilities", "drivers/builtin/src")
+_SOURCE_FOLDERS = ("library", *(f"{_CRYPTO}/{name}" for name in _CRYPTO_SOURCES))
+_HEADER_FOLDERS = ("include", f"{_CRYPTO}/include", f"{_CRYPTO}/drivers/builtin/include")
+_NO_PART_OF_IT = ("3rdparty", "../port")
+"""No rig builds with the first. The second is ESP-IDF's drivers, which Espressif's fork names."""
+_GENERATED_IN_4 = ("error.c", "psa_crypto_driver_wrappers.h", "tf_psa_crypto_config_check_user.h")
+"""One of the files that each of its generators makes."""
 
 
 @dataclass(frozen=True)
@@ -27,35 +39,51 @@ class Release:
     digest: str
 
 
-BUNDLED = {
-    "v5.5.4": Release(
-        # Espressif's Rust bindings carry the same commit as ESP-IDF's submodule.
-        crate="mbedtls-rs-sys",
-        crate_version="0.4.0",
-        repository="https://github.com/espressif/mbedtls.git",
-        commit="ffb280bb63c78bfec1e1ab55040671768c85c923",
-        digest="5aabfcd8fee441b2345a8543954c205383198201eca3f18e623a24a4e6577da2",
-    )
-}
+_3_6_5 = Release(
+    # Espressif's Rust bindings carry the same commit as ESP-IDF's submodule.
+    crate="mbedtls-rs-sys",
+    crate_version="0.4.0",
+    repository="https://github.com/espressif/mbedtls.git",
+    commit="ffb280bb63c78bfec1e1ab55040671768c85c923",
+    digest="5aabfcd8fee441b2345a8543954c205383198201eca3f18e623a24a4e6577da2",
+)
+BUNDLED = dict.fromkeys(("v5.3.5", "v5.4.4", "v5.5.4"), _3_6_5)
+"""The releases of ESP-IDF whose Mbed TLS can be fetched."""
 
 
 @dataclass(frozen=True)
 class Tree:
     root: Path
 
+    @property
+    def source_folders(self) -> list[Path]:
+        """They hold the library's own headers too."""
+        return [folder for name in _SOURCE_FOLDERS if (folder := self.root / name).is_dir()]
+
+    @property
+    def header_folders(self) -> list[Path]:
+        """Those that a program needs."""
+        return [folder for name in _HEADER_FOLDERS if (folder := self.root / name).is_dir()]
+
+    @property
+    def parts(self) -> list[str]:
+        """The folders in `root` that hold all that its hash covers."""
+        return ["include", "library", *([_CRYPTO] if self.major == 4 else [])]
+
     @cached_property
     def sources(self) -> dict[Path, str]:
         """Each C file of the library, with its hash."""
-        files = sorted(self.root.glob("library/*.c"))
+        files = sorted(file for folder in self.source_folders for file in folder.glob("*.c"))
         return {file: digest_files(self.root, [file]) for file in files}
 
     @cached_property
     def headers(self) -> set[Path]:
-        """With whatever else they or the sources include. No rig builds with 3rdparty/."""
-        headers = {*self.root.glob("library/*.h"), *self.root.glob("include/**/*.h")}
-        included = included_by([*self.sources, *headers], [self.root / "include"])
-        unused = os.path.normpath(self.root / "3rdparty")
-        return headers | {file for file in included if not file.is_relative_to(unused)}
+        """With whatever else they or the sources include."""
+        headers = {file for folder in self.source_folders for file in folder.glob("*.h")}
+        headers |= {file for folder in self.header_folders for file in folder.rglob("*.h")}
+        included = included_by([*self.sources, *headers], self.header_folders)
+        apart = [os.path.normpath(self.root / name) for name in _NO_PART_OF_IT]
+        return headers | {file for file in included if not any(map(file.is_relative_to, apart))}
 
     @cached_property
     def headers_digest(self) -> str:
@@ -69,10 +97,32 @@ class Tree:
     def version(self) -> str:
         header = self.root / "include" / "mbedtls" / "build_info.h"
         text = read_text(header) if header.is_file() else ""
-        match = re.search(r'#define\s+MBEDTLS_VERSION_STRING\s+"(3\.6\.[^"]*)"', text)
+        match = re.search(r'#define\s+MBEDTLS_VERSION_STRING\s+"((3\.6|4)\.[^"]*)"', text)
         if not match or not self.sources:
-            raise UsageError(f"{self.root} is not an Mbed TLS 3.6 tree, with include/ and library/")
+            raise UsageError(
+                f"{self.root} is not an Mbed TLS 3.6 tree or a 4.x one, with include/ and library/"
+            )
+        if match[2] == "4":
+            self._check_whole()
         return match[1]
+
+    @property
+    def major(self) -> int:
+        return int(self.version[0])
+
+    def _check_whole(self) -> None:
+        """A plain clone of upstream's repository is not."""
+        if not (self.root / _CRYPTO / "core").is_dir():
+            lacks = f"the submodule {_CRYPTO}"
+        else:
+            names = {file.name for file in (*self.sources, *self.headers)}
+            missing = ", ".join(name for name in _GENERATED_IN_4 if name not in names)
+            lacks = missing and f"generated files, such as {missing}"
+        if lacks:
+            raise UsageError(
+                f"{self.root} lacks {lacks}; use the archive of a release, such as "
+                f"mbedtls-4.1.0.tar.bz2, or ESP-IDF's {IN_ESP_IDF}, which have all of it"
+            )
 
     @property
     def label(self) -> str:
@@ -83,17 +133,30 @@ class Tree:
 def project_tree(project: Project) -> Tree:
     """`--mbedtls-src`, joulegate.toml's tree or ESP-IDF's own, with joulegate.toml's patches."""
     firmware = project.settings.firmware
-    if root := project.options.mbedtls_src or firmware.mbedtls:
-        tree = Tree(root)
-    elif firmware.esp_idf in BUNDLED:
-        tree = fetch(BUNDLED[firmware.esp_idf])
-    else:
-        raise UsageError(
-            f"{SETTINGS_FILE} names ESP-IDF {firmware.esp_idf}, but Joulegate has only the "
-            f"mbedTLS of {', '.join(BUNDLED)}; set `mbedtls` under [firmware], or pass "
-            "--mbedtls-src, to that ESP-IDF's components/mbedtls/mbedtls"
-        )
+    root = project.options.mbedtls_src or firmware.mbedtls
+    tree = Tree(root) if root else release_tree(load_sdkconfig(project))
     return _patched(tree, firmware.patches) if tree.version and firmware.patches else tree
+
+
+def release_tree(sdkconfig: Sdkconfig) -> Tree:
+    """The one that the project's ESP-IDF has. Another release's would measure something else."""
+    release, esp_idf = sdkconfig.release, sdkconfig.esp_idf
+    if release in BUNDLED:
+        return fetch(BUNDLED[release])
+    if not esp_idf:
+        raise UsageError(
+            f"the project names ESP-IDF {release}, which is not on this machine, and Joulegate can "
+            f"fetch only the Mbed TLS of {', '.join(BUNDLED)}. Install {release} and run its "
+            f"export.sh; or give a copy of its {IN_ESP_IDF} to --mbedtls-src, or to `mbedtls` "
+            f"under [firmware] in {SETTINGS_FILE}"
+        )
+    tree = Tree(esp_idf / IN_ESP_IDF)
+    if not tree.sources:
+        raise UsageError(
+            f"ESP-IDF {release} in {esp_idf} lacks its Mbed TLS; there, run "
+            f"`git submodule update --init --recursive {IN_ESP_IDF}`"
+        )
+    return tree
 
 
 def fetch(release: Release) -> Tree:

@@ -1,4 +1,4 @@
-"""Getting mbedTLS by git, from a repository made here."""
+"""Choosing a tree of mbedTLS, and getting it by git from a repository made here."""
 
 import shutil
 import subprocess
@@ -6,8 +6,14 @@ from dataclasses import replace
 
 import pytest
 
-from joulegate.build.mbedtls import BUNDLED, Tree, fetch
+from joulegate.build.mbedtls import BUNDLED, IN_ESP_IDF, Tree, fetch, release_tree
+from joulegate.config.project import load_project
 from joulegate.errors import RigFault, UsageError
+from joulegate.options.sdkconfig import load_sdkconfig
+from joulegate.paths import ASSETS
+
+CRYPTO = "tf-psa-crypto"
+GENERATED = f"{CRYPTO}/core/psa_crypto_driver_wrappers.h"
 
 
 @pytest.fixture
@@ -65,3 +71,62 @@ def test_whatever_a_source_includes_is_part_of_the_tree(release, tmp_path, name)
     before = Tree(root).digest
     included.write_text("2")
     assert Tree(root).digest != before
+
+
+def write(path, text=""):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+@pytest.fixture
+def four(tmp_path):
+    """Laid out as 4.1 is, in an ESP-IDF."""
+    root = tmp_path / IN_ESP_IDF
+    write(root / "include/mbedtls/build_info.h", '#define MBEDTLS_VERSION_STRING "4.1.0"\n')
+    write(root / "library/error.c")
+    write(root / GENERATED, '#include "../../../port/driver.h"\n')
+    write(root / CRYPTO / "core/tf_psa_crypto_config_check_user.h")
+    for name in ("extras/pk.c", "drivers/builtin/src/aes.c", "programs/demo.c"):
+        write(root / CRYPTO / name)
+    return root
+
+
+def test_version_4_has_its_cryptography_among_its_sources(four):
+    tree = Tree(four)
+    assert (tree.version, tree.major) == ("4.1.0", 4)
+    assert {source.name for source in tree.sources} == {"error.c", "pk.c", "aes.c"}
+    before = tree.digest
+    write(four / CRYPTO / "include/psa/crypto.h")
+    assert Tree(four).digest != before
+
+
+def test_a_copy_of_espressifs_fork_is_the_same_tree_without_esp_idfs_drivers(four, tmp_path):
+    write(four.parent / "port/driver.h")
+    assert Tree(shutil.copytree(four, tmp_path / "a/copy")).digest == Tree(four).digest
+
+
+def test_a_plain_clone_of_version_4_is_told_what_it_lacks(four):
+    (four / GENERATED).unlink()
+    with pytest.raises(UsageError, match=r"generated files, such as psa_crypto_driver_wrappers\.h"):
+        _ = Tree(four).version
+    shutil.rmtree(four / CRYPTO)
+    with pytest.raises(UsageError, match=f"lacks the submodule {CRYPTO}; use the archive"):
+        _ = Tree(four).version
+
+
+def on(release, esp_idf=None):
+    return replace(load_sdkconfig(load_project(start=ASSETS)), release=release, esp_idf=esp_idf)
+
+
+@pytest.mark.parametrize("release", ["v5.3.5", "v5.4.4", "v5.5.4"])
+def test_a_release_with_the_bundled_commit_needs_no_esp_idf(release):
+    assert release_tree(on(release)).label == "3.6.5 (5aabfcd8)"
+
+
+def test_any_other_release_builds_with_its_own_tree_or_not_at_all(four, tmp_path):
+    assert release_tree(on("v6.0.2", tmp_path)).root == four
+    with pytest.raises(UsageError, match=r"ESP-IDF v5\.5\.5, which is not on .* --mbedtls-src"):
+        release_tree(on("v5.5.5"))
+    shutil.rmtree(four)
+    with pytest.raises(UsageError, match=r"v6\.0\.2 in .* `git submodule update"):
+        release_tree(on("v6.0.2", tmp_path))

@@ -11,7 +11,7 @@ from joulegate.build.bundled.compiler import Unit
 from joulegate.build.bundled.costs import COSTS, TICKS_PER_CYCLE, Costs, opcode_ticks, ticks
 from joulegate.build.bundled.instrument import instrument
 from joulegate.build.bundled.link_map import read_map
-from joulegate.build.bundled.macros import config_header
+from joulegate.build.bundled.macros import config_flags, config_header, is_accelerated
 from joulegate.build.firmware import PACKAGED_FIRMWARE, core_dir
 from joulegate.build.mbedtls import Tree
 from joulegate.build.sizes import Sizes
@@ -50,6 +50,11 @@ _LINK_FLAGS = (
 )
 # The port is the same at every optimisation level, and is the C library that builtins would call.
 _PORT_FLAGS = ("-O2", "-fno-builtin")
+# From ESP-IDF 6, mbedTLS has a level of its own. With neither of these it takes the project's.
+_LIBRARY_LEVELS = {
+    "CONFIG_MBEDTLS_COMPILER_OPTIMIZATION_SIZE": "-Os",
+    "CONFIG_MBEDTLS_COMPILER_OPTIMIZATION_PERF": "-O2",
+}
 _CHANGED = "the firmware's sources changed while they were being built; run again"
 
 
@@ -143,25 +148,25 @@ def _files_of(folder: Path) -> set[Path]:
 
 
 def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: Costs) -> Iterator[Unit]:
-    header = config_header(sdkconfig)
+    header = config_header(sdkconfig, tree.major)
     header_path = cached("headers", digest(header), lambda path: path.write_text(header))
     level = next(flag for name, flag in OPTIMISATION.items() if sdkconfig.modelled[name] == "y")
     core = core_dir(project)
-    paths = [
-        f"-I{header_path.parent}",
-        f"-DMBEDTLS_USER_CONFIG_FILE=<{header_path.name}>",
-        f"-I{tree.root / 'include'}",
-    ]
+    paths = [*config_flags(header_path), *(f"-I{folder}" for folder in tree.header_folders)]
     library = digest(header, tree.headers_digest)
 
     hooks = PORT_DIR / "hooks.h"
-    accelerated = sdkconfig.modelled["CONFIG_MBEDTLS_HARDWARE_MPI"] == "y"
+    own_paths = [*paths, *(f"-I{folder}" for folder in tree.source_folders)]
+    own_levels = (
+        flag for name, flag in _LIBRARY_LEVELS.items() if sdkconfig.modelled.get(name) == "y"
+    )
+    own_level = next(own_levels, level)
     for source, content in tree.sources.items():
-        if accelerated and source.name == "bignum.c":
+        if is_accelerated(sdkconfig) and source.name == "bignum.c":
             inputs = digest(library, content, hooks.read_bytes())
-            yield Unit(source, [level], [*paths, f"-include{hooks}"], inputs)
+            yield Unit(source, [own_level], [*own_paths, f"-include{hooks}"], inputs)
         else:
-            yield Unit(source, [level], paths, digest(library, content))
+            yield Unit(source, [own_level], own_paths, digest(library, content))
 
     paths = [*paths, f"-I{core / 'include'}"]
     inputs = digest(library, digest_files(core, _files_of(core)))

@@ -1,5 +1,8 @@
 """The header that configures mbedTLS for the virtual rig as ESP-IDF does for the chip."""
 
+from pathlib import Path
+
+from joulegate.build.bundled.psa import for_mbedtls_4
 from joulegate.options.sdkconfig import Sdkconfig
 from joulegate.options.symbols import MODELLED, PREFIX
 
@@ -20,18 +23,31 @@ PORT_HOOKS = (
 )
 
 
-def config_header(sdkconfig: Sdkconfig, hooks: tuple[str, ...] = PORT_HOOKS) -> str:
-    """For `MBEDTLS_USER_CONFIG_FILE`, which mbedTLS reads after its own defaults."""
+def is_accelerated(sdkconfig: Sdkconfig) -> bool:
+    """Whether the RSA accelerator is on, and is one that the rig has a model of."""
+    is_on = sdkconfig.modelled[f"{PREFIX}HARDWARE_MPI"] == "y"
+    return is_on and "MPI" in sdkconfig.chip.modelled_accelerators
+
+
+def config_flags(header: Path) -> list[str]:
+    """They have mbedTLS read it after its own defaults, of which version 4 has two sets."""
+    names = ("MBEDTLS", "TF_PSA_CRYPTO")
+    return [f"-I{header.parent}", *(f"-D{name}_USER_CONFIG_FILE=<{header.name}>" for name in names)]
+
+
+def config_header(sdkconfig: Sdkconfig, major: int, hooks: tuple[str, ...] = PORT_HOOKS) -> str:
     macros: dict[str, str | None] = dict.fromkeys(_OFF.split())
     macros |= dict.fromkeys([*_ON.split(), *hooks], "")
     for name, symbol in MODELLED.items():
         value = sdkconfig.modelled[PREFIX + name]
         for macro in (name,) if symbol.macros is None else symbol.macros:
             macros[macro] = {"y": "", "n": None}.get(value, value)
+    if not is_accelerated(sdkconfig):
+        macros["MPI_MUL_MPI_ALT"] = macros["MPI_EXP_MOD_ALT"] = None
     # This one is on unless it is defined as 0.
     macros["ECP_FIXED_POINT_OPTIM"] = "0" if macros["ECP_FIXED_POINT_OPTIM"] is None else "1"
-    lines = [f"#undef MBEDTLS_{macro}\n" for macro in macros]
-    lines += [
-        f"#define MBEDTLS_{name} {text}\n" for name, text in macros.items() if text is not None
-    ]
+    named = {f"MBEDTLS_{name}": text for name, text in macros.items()}
+    named = for_mbedtls_4(named) if major == 4 else named
+    lines = [f"#undef {name}\n" for name in named]
+    lines += [f"#define {name} {text}\n" for name, text in named.items() if text is not None]
     return "".join(lines)

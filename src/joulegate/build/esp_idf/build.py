@@ -12,11 +12,12 @@ from joulegate.build.esp_idf.image import Image
 from joulegate.build.esp_idf.options import check_options, requested
 from joulegate.build.esp_idf.recipe import MANIFEST_FILE, Manifest, recipe_of
 from joulegate.build.firmware import firmware_dir
-from joulegate.build.mbedtls import Tree, project_tree
+from joulegate.build.mbedtls import IN_ESP_IDF, Tree, project_tree
 from joulegate.cache import digest
 from joulegate.config.project import Project
 from joulegate.errors import RigFault, UsageError
 from joulegate.files import write_atomically
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.paths import cache_dir
 
 _DEADLINE_S = 1800
@@ -37,13 +38,16 @@ def build(project: Project, out: Path) -> Image:
     """Leaves in `out` what flashing and decoding a backtrace need, and a manifest."""
     esp_idf, python = find_esp_idf()
     recipe = recipe_of(project)
+    target = load_sdkconfig(project).chip.target
     # Kept between runs, so that ninja compiles only what has changed.
-    work = cache_dir() / "board" / digest(*map(str, (firmware_dir(project), esp_idf, python)))[:16]
+    key = digest(target, *map(str, (firmware_dir(project), esp_idf, python)))
+    work = cache_dir() / "board" / key[:16]
     try:
         work.mkdir(parents=True, exist_ok=True)
         with FileLock(work / "lock", timeout=_DEADLINE_S):
             tree, components = _mbedtls(project, esp_idf, work)
-            _compile(project, [str(python), str(esp_idf / "tools" / "idf.py")], work, components)
+            idf_py = [str(python), str(esp_idf / "tools" / "idf.py")]
+            _compile(project, idf_py, target, work, components)
             image = Image(work / "build")
             image.check_build(project)
             for name in image.files:
@@ -57,25 +61,31 @@ def build(project: Project, out: Path) -> Image:
 
 def _mbedtls(project: Project, esp_idf: Path, work: Path) -> tuple[Tree, list[Path]]:
     """The source to build with and, unless it is ESP-IDF's own, a component to override that."""
-    original = esp_idf / "components" / "mbedtls"
-    bundled = original / "mbedtls"
+    bundled = esp_idf / IN_ESP_IDF
     root = project.options.mbedtls_src or project.settings.firmware.mbedtls or bundled
     tree = project_tree(replace(project, options=replace(project.options, mbedtls_src=root)))
     if tree.root == bundled:
         return tree, []
+    if (own := Tree(bundled)).major != tree.major:
+        raise UsageError(
+            f"{root} is Mbed TLS {tree.version}, but this ESP-IDF is written for {own.version}"
+        )
     # A new path for each content, since ninja goes by paths and times.
     component = work / "override" / tree.digest[:16] / "mbedtls"
     if not (done := component.with_name("done")).exists():
         shutil.rmtree(work / "override", ignore_errors=True)
-        shutil.copytree(original, component, ignore=shutil.ignore_patterns(".git", "test_apps"))
-        for name in ("include", "library"):  # all that the tree's hash covers
+        unwanted = shutil.ignore_patterns(".git", "test_apps")
+        shutil.copytree(bundled.parent, component, ignore=unwanted)
+        for name in tree.parts:
             shutil.rmtree(component / "mbedtls" / name)
             shutil.copytree(tree.root / name, component / "mbedtls" / name)
         done.touch()
     return tree, [component]
 
 
-def _compile(project: Project, idf_py: list[str], work: Path, components: list[Path]) -> None:
+def _compile(
+    project: Project, idf_py: list[str], target: str, work: Path, components: list[Path]
+) -> None:
     settings, folder = project.settings.firmware, work / "build"
     lines = (
         f"# {name} is not set\n" if each.value == "n" else f"{name}={each.value}\n"
@@ -94,12 +104,12 @@ def _compile(project: Project, idf_py: list[str], work: Path, components: list[P
     }
     arguments = [f"-D{name}={';'.join(map(str, paths))}" for name, paths in definitions.items()]
     places = ["-C", str(firmware_dir(project)), "-B", str(folder)]
-    _run([*idf_py, *places, *arguments, "reconfigure"])
+    _run([*idf_py, *places, *arguments, "reconfigure"], target)
     check_options(project, folder)  # now, and not after minutes of compiling
-    _run([*idf_py, *places, *arguments, "build"])
+    _run([*idf_py, *places, *arguments, "build"], target)
 
 
-def _run(command: list[str]) -> None:
-    output = programs.run(command, _DEADLINE_S, IDF_TARGET="esp32", IDF_COMPONENT_MANAGER="0")
+def _run(command: list[str], target: str) -> None:
+    output = programs.run(command, _DEADLINE_S, IDF_TARGET=target, IDF_COMPONENT_MANAGER="0")
     if output is not None:
         raise UsageError(f"ESP-IDF could not build the firmware:\n{output}")

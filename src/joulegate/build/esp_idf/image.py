@@ -20,6 +20,7 @@ from joulegate.build.sizes import Sizes
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_bytes, read_json
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.base import load
 
 _ELF, _APP, _FLASHER = "joulegate.elf", "joulegate.bin", "flasher_args.json"
@@ -63,7 +64,7 @@ class Image:
 
     def check_build(self, project: Project) -> None:
         """That it is safe to flash, and has the ESP-IDF and the options that were asked for."""
-        wanted = project.settings.firmware.esp_idf
+        wanted = load_sdkconfig(project).release
         if self.esp_idf.removesuffix("-dirty") != wanted:
             raise UsageError(
                 f"the firmware is built with ESP-IDF {self.esp_idf}, but {SETTINGS_FILE} names "

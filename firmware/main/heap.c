@@ -37,7 +37,10 @@ jg_heap jg_port_heap(void)
     return now;
 }
 
-/* All below is in IRAM, as the allocator is: some of its callers run with the flash cache off. */
+/*
+ * All below is in IRAM, as the allocator is: some of its callers run with the flash cache off.
+ * ESP-IDF 6 has FreeRTOS in flash, but that is called only while counting, when the cache is on.
+ */
 
 FORCE_INLINE_ATTR bool counting(void)
 {

@@ -1,3 +1,9 @@
+set(hot_code ${CMAKE_CURRENT_BINARY_DIR}/hot_code.lf)
+if(NOT CMAKE_BUILD_EARLY_EXPANSION)
+    include(${CMAKE_CURRENT_LIST_DIR}/hot_code.cmake)
+    write_hot_code(${hot_code})
+endif()
+
 # `joulegate build` sets JOULEGATE_WORKLOADS and JOULEGATE_INCLUDE_DIRS from joulegate.toml.
 # Workloads register through constructors, which nothing refers to: hence WHOLE_ARCHIVE.
 idf_component_register(
@@ -7,5 +13,5 @@ idf_component_register(
     INCLUDE_DIRS include
     PRIV_INCLUDE_DIRS ${JOULEGATE_INCLUDE_DIRS}
     REQUIRES mbedtls
-    LDFRAGMENTS hot_code.lf
+    LDFRAGMENTS ${hot_code}
     WHOLE_ARCHIVE)

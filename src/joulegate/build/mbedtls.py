@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import RigFault, UsageError
 from joulegate.files import MIB, read_text
 from joulegate.options.sdkconfig import Sdkconfig, load_sdkconfig
+from joulegate.programs import output_of
 
 IN_ESP_IDF = Path("components", "mbedtls", "mbedtls")
 _DOWNLOAD_DEADLINE_S = 600
@@ -226,20 +226,5 @@ def _run(command: list[str], folder: Path, stdin: str = "") -> None:
     # Inside another repository, or from one of its hooks, git would act on that one instead.
     inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     environment = {name: value for name, value in os.environ.items() if name not in inherited}
-    environment |= {"GIT_CEILING_DIRECTORIES": str(folder.parent), "GIT_TERMINAL_PROMPT": "0"}
-    try:
-        subprocess.run(
-            command,
-            cwd=folder,
-            env=environment,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_DOWNLOAD_DEADLINE_S,
-            check=True,
-        )
-    except subprocess.CalledProcessError as error:
-        raise RigFault(error.stderr.strip()) from error
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise RigFault(str(error)) from error
+    environment["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
+    output_of(command, folder, _DOWNLOAD_DEADLINE_S, stdin, environment)

@@ -26,7 +26,7 @@ def _path(text: str) -> Path:
 RIG_OPTIONS = (
     Option("--rig", "NAME", "The rig in joulegate.toml to use."),
     Option("--sdkconfig-set", "CONFIG_X=n", "Set one option; may be repeated.", repeats=True),
-    Option("--mbedtls-src", "DIR", "Build with this Mbed TLS 3.6 tree.", _path),
+    Option("--mbedtls-src", "DIR", "Build with this Mbed TLS 3.6 or 4 tree.", _path),
     Option("--firmware", "DIR", "Flash this ESP-IDF build folder, not a new build.", _path),
     Option("--baseline", "FILE", "Use this baseline, not the rig's own.", _path),
 )

@@ -19,10 +19,17 @@ _REASONS = {
 }
 
 
+class _NoStart(RigFault):
+    """The rig has kept the firmware from starting."""
+
+
 def boot(rig: DeviceRig, mhz: int) -> Device:
     _check_last_words(rig.reset())
-    link = Link(rig.serial, rig.pacing.deadline_s, simulated=rig.modelled)
-    ready = _await_ready(rig, link)
+    try:
+        link, ready = _await_ready(rig)
+    except _NoStart:
+        rig.reset()  # which now repairs the rig, as by a power cycle
+        link, ready = _await_ready(rig)
     try:
         device = Device(link, ready, mhz, *rig.network())
     except Refusal as refusal:
@@ -51,9 +58,11 @@ def _check_last_words(unread: str) -> None:
                 raise Crash(f"the device reset by itself before this cell ({why})", unread)
 
 
-def _await_ready(rig: DeviceRig, link: Link) -> Line:
+def _await_ready(rig: DeviceRig) -> tuple[Link, Line]:
+    link = Link(rig.serial, rig.pacing.deadline_s, simulated=rig.modelled)
     if not (ready := link.await_boot(rig.pacing.boot_s)):
-        raise rig.boot_fault() or Crash("the firmware does not boot")
+        fault = rig.boot_fault()
+        raise _NoStart(str(fault), fault.log) if fault else Crash("the firmware does not boot")
     # Not `watchdog`: early revisions of the ESP32 need one to get through power-on.
     if ready.get("reset") in ("panic", "brownout"):
         raise link.unexpected(ready, "booting")
@@ -62,4 +71,4 @@ def _await_ready(rig: DeviceRig, link: Link) -> Line:
             f"the board runs image {running[:16]}, not {rig.setup.image}, which this run flashed; "
             "check what else flashes it"
         )
-    return ready
+    return link, ready

@@ -20,7 +20,6 @@ from joulegate.chips.chip import Chip
 from joulegate.config.project import Project
 from joulegate.errors import UsageError
 from joulegate.options.sdkconfig import Sdkconfig
-from joulegate.options.symbols import OPTIMISATION
 from joulegate.records.base import load
 
 PORT_DIR = PACKAGED_FIRMWARE / "virtual"
@@ -50,11 +49,6 @@ _LINK_FLAGS = (
 )
 # The port is the same at every optimisation level, and is the C library that builtins would call.
 _PORT_FLAGS = ("-O2", "-fno-builtin")
-# From ESP-IDF 6, mbedTLS has a level of its own. With neither of these it takes the project's.
-_LIBRARY_LEVELS = {
-    "CONFIG_MBEDTLS_COMPILER_OPTIMIZATION_SIZE": "-Os",
-    "CONFIG_MBEDTLS_COMPILER_OPTIMIZATION_PERF": "-O2",
-}
 _CHANGED = "the firmware's sources changed while they were being built; run again"
 
 
@@ -150,17 +144,14 @@ def _files_of(folder: Path) -> set[Path]:
 def units(project: Project, sdkconfig: Sdkconfig, tree: Tree, costs: Costs) -> Iterator[Unit]:
     header = config_header(sdkconfig, tree.major)
     header_path = cached("headers", digest(header), lambda path: path.write_text(header))
-    level = next(flag for name, flag in OPTIMISATION.items() if sdkconfig.modelled[name] == "y")
+    level = sdkconfig.optimisation
     core = core_dir(project)
     paths = [*config_flags(header_path), *(f"-I{folder}" for folder in tree.header_folders)]
     library = digest(header, tree.headers_digest)
 
     hooks = PORT_DIR / "hooks.h"
     own_paths = [*paths, *(f"-I{folder}" for folder in tree.source_folders)]
-    own_levels = (
-        flag for name, flag in _LIBRARY_LEVELS.items() if sdkconfig.modelled.get(name) == "y"
-    )
-    own_level = next(own_levels, level)
+    own_level = sdkconfig.library_optimisation
     for source, content in tree.sources.items():
         if is_accelerated(sdkconfig) and source.name == "bignum.c":
             inputs = digest(library, content, hooks.read_bytes())

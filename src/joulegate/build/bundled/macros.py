@@ -25,8 +25,7 @@ PORT_HOOKS = (
 
 def is_accelerated(sdkconfig: Sdkconfig) -> bool:
     """Whether the RSA accelerator is on, and is one that the rig has a model of."""
-    is_on = sdkconfig.modelled[f"{PREFIX}HARDWARE_MPI"] == "y"
-    return is_on and "MPI" in sdkconfig.chip.modelled_accelerators
+    return sdkconfig.modelled[f"{PREFIX}HARDWARE_MPI"] == "y"
 
 
 def config_flags(header: Path) -> list[str]:
@@ -42,8 +41,6 @@ def config_header(sdkconfig: Sdkconfig, major: int, hooks: tuple[str, ...] = POR
         value = sdkconfig.modelled[PREFIX + name]
         for macro in (name,) if symbol.macros is None else symbol.macros:
             macros[macro] = {"y": "", "n": None}.get(value, value)
-    if not is_accelerated(sdkconfig):
-        macros["MPI_MUL_MPI_ALT"] = macros["MPI_EXP_MOD_ALT"] = None
     # This one is on unless it is defined as 0.
     macros["ECP_FIXED_POINT_OPTIM"] = "0" if macros["ECP_FIXED_POINT_OPTIM"] is None else "1"
     named = {f"MBEDTLS_{name}": text for name, text in macros.items()}

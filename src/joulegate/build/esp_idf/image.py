@@ -89,6 +89,10 @@ class Image:
         if project.options.mbedtls_src or settings.mbedtls or settings.patches:
             return "a plain `idf.py build` leaves out this project's own mbedTLS and patches"
         built_s = (self.folder / _ELF).stat().st_mtime
-        sources = [*firmware_files(project), *workload_files(project), *project.sdkconfig_paths]
+        sources = [
+            *firmware_files(project),
+            *workload_files(project),
+            *load_sdkconfig(project).paths,
+        ]
         newer = (file for file in sources if file.stat().st_mtime > built_s)
         return next((f"{file} is newer" for file in newer), None)

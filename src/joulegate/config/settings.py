@@ -60,6 +60,8 @@ class Protocols(Table):
     mhz: Clocks | None = None
     """By default the chip's fastest."""
     bytes: list[Annotated[int, Field(ge=1, le=BODY_LIMIT_BYTES)]] = [32, 16384, BODY_LIMIT_BYTES]
+    download_bytes: Annotated[int, Field(ge=1, le=BODY_LIMIT_BYTES)] = 16384
+    """One full TLS record, which any server may send."""
 
 
 class OwnKey(Table):

@@ -9,6 +9,7 @@ from joulegate.errors import Crash, Fault, RigFault
 
 # The core's own errors, from core.h. mbedTLS's are negative.
 UNSUPPORTED, NETWORK = 3, 5
+_BAD_INPUT = "bad input; one cause is a record longer than CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN"
 _ERRORS = {
     1: "a field is missing or out of range",
     2: "out of memory",
@@ -17,6 +18,8 @@ _ERRORS = {
     NETWORK: "the connection was lost",
     6: "malformed HTTP",
     7: "the body differs from the payload",
+    -0x7100: f"error -0x7100, {_BAD_INPUT}",
+    -135: f"error -135, {_BAD_INPUT}",  # the same, in Mbed TLS 4
 }
 # Resets that come from outside the firmware, and what to check.
 _RIG_RESETS = {

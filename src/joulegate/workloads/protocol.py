@@ -23,6 +23,8 @@ def cases(project: Project) -> list[Case]:
                 found += [{"mode": name, "key": key, "size": size} for size in wanted.bytes]
             elif not mode.plain:
                 found.append({"mode": name, "key": key})
+        # A receive buffer that is too small for a download would otherwise read as a saving.
+        found.append({"mode": "client", "key": key, "size": wanted.download_bytes})
     return inputs.at_clocks(project, found, wanted.mhz)
 
 

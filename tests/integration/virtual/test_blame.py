@@ -19,7 +19,7 @@ from joulegate.suite.session import Session
 from tests.support import chains
 from tests.support.checkout import CORE
 
-BUSY_CELLS = ("-v", "-k", "code_size or memory and rsa2048 or client or rsa_keygen")
+BUSY_CELLS = ("-v", "-k", "code_size or memory and rsa2048 or client-secp256r1-240 or rsa_keygen")
 
 
 def with_deadline(checkout, seconds):

@@ -35,7 +35,7 @@ def test_a_leak_only_when_the_device_verifies(checkout):
         checkout.own_mbedtls() / "ssl_tls.c", "int mbedtls_ssl_verify_certificate(", leak
     )
 
-    outcome = checkout.pytest("-k", "mutual or client or aes128-", "--requests=5")
+    outcome = checkout.pytest("-k", "mutual or client-secp256r1-240 or aes128-", "--requests=5")
 
     assert outcome.cells("pass") == {"protocol[aes128-secp256r1-240mhz]"}
     assert len(outcome.cells("regression")) == 2
@@ -164,3 +164,11 @@ def test_a_small_leak_on_refusing_a_peer_fails_until_it_is_accepted(checkout):
     assert "bad peers grew: mbedtls_ssl_send_alert_message +48 B" in outcome.cause(cell)
     assert checkout.joulegate("baseline", "update", "--reason=known", *selection).status == 0
     assert checkout.pytest(*selection).status == 0
+
+
+def test_a_receive_buffer_too_small_for_a_download_is_a_crash(checkout):
+    smaller = "--sdkconfig-set=CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN=4096"
+    outcome = checkout.pytest("-k", "test_protocol and client", smaller)
+    (download,) = outcome.cells("crash")
+    assert (outcome.status, download) == (1, "protocol[client-secp256r1-16384b-240mhz]")
+    assert "CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN" in outcome[download].reason

@@ -75,7 +75,7 @@ def test_a_slow_workload_is_called_often_enough_to_show_a_rare_stall(checkout):
     [
         ("keys.c", "int jg_load_key(", "https_request and secp192r1-240mhz", "load_key"),
         ("keys.c", "int jg_seed_random(", "https_request and secp192r1-240mhz", "start"),
-        ("tls.c", "int verify_peer(", "client", "load_certificates"),
+        ("tls.c", "int verify_peer(", "client-secp256r1-240", "load_certificates"),
     ],
 )
 def test_all_that_a_waking_device_pays_is_in_the_first_request(

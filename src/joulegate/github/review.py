@@ -6,6 +6,7 @@ from joulegate.config.project import SETTINGS_FILE, Project, parse_settings
 from joulegate.errors import UsageError
 from joulegate.gate.loosening import loosenings
 from joulegate.github.git import text_at
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.base import parse
 from joulegate.records.baseline import Baseline, load_baseline
 from joulegate.report.markdown import code, escape
@@ -44,11 +45,18 @@ def flag(findings: list[str], base: str) -> str:
 
 
 def _of_axes(base: Project, head: Project) -> Iterator[str]:
+    clocks = list(load_sdkconfig(head).chip.clocks_mhz)
     for table in _AXES:
-        for name, before in getattr(base.settings, table):
-            now = getattr(getattr(head.settings, table), name)
+        unlisted = clocks if table == "matrix" else clocks[-1:]  # only `mhz` can be unset
+        for name, given in getattr(base.settings, table):
+            before, now = (
+                unlisted if name == "mhz" and not each else each
+                for each in (given, getattr(getattr(head.settings, table), name))
+            )
             if isinstance(before, list) and (lost := [str(v) for v in before if v not in now]):
                 yield f"[{table}] {name} no longer has {', '.join(lost)}"
+            elif isinstance(before, int) and now < before:
+                yield f"[{table}] {name} falls from {before} to {now}"
 
 
 def _of_rig(base: Project, head: Project, commit: str) -> Iterator[str]:

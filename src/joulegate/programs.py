@@ -53,7 +53,7 @@ def output_of(
             env={**(environment or os.environ), "GIT_TERMINAL_PROMPT": "0"},
             input=stdin,
             capture_output=True,
-            encoding="utf-8-sig",
+            encoding="utf-8",
             errors="replace",
             timeout=deadline_s,
             check=True,

@@ -38,4 +38,4 @@ def fetch(folder: Path, branch: str) -> str:
 def text_at(folder: Path, commit: str, path: Path) -> str | None:
     """A file of the checkout as it is in another commit; None if it is not there."""
     listed = git(folder, "ls-tree", commit, "--", path).split()
-    return git(folder, "cat-file", "blob", listed[2]) if listed else None
+    return git(folder, "cat-file", "blob", listed[2]).removeprefix("\ufeff") if listed else None

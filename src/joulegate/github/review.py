@@ -55,7 +55,7 @@ def _of_axes(base: Project, head: Project) -> Iterator[str]:
             )
             if isinstance(before, list) and (lost := [str(v) for v in before if v not in now]):
                 yield f"[{table}] {name} no longer has {', '.join(lost)}"
-            elif isinstance(before, int) and now < before:
+            elif isinstance(before, int) and isinstance(now, int) and now < before:
                 yield f"[{table}] {name} falls from {before} to {now}"
 
 

@@ -205,6 +205,6 @@ def test_collection_follows_the_settings(checkout):
     listed = checkout.pytest("--collect-only", "-q", "-k", "protocol or prime256v1").output
     assert "left out test_protocol[tls13-secp224r1-240mhz]: TLS 1.3 has no secp224r1" in listed
     assert "test_protocol[tls13-rsa1024-240mhz]" in listed
-    assert "test_protocol[tls13-secp224r1" not in listed
+    assert "::test_protocol[tls13-secp224r1" not in listed
     assert "test_primitive[ecdsa_verify-secp256r1-240mhz]" in listed
     assert "80mhz" not in listed

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from joulegate.gate.growth import MOST_NAMED, growth_of, memory_changes, movers_of
+from joulegate.options.symbols import OF_THE_LIBRARY
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, Profile
 from joulegate.records.metrics import CYCLES, FIRST_REQUEST, metric_named
@@ -12,7 +13,7 @@ from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict
 
 _MOST_CALLERS = 4
-_MOST_OPTIONS = 12
+_MOST_OPTIONS, _MOST_UNSHARED = 12, 3
 _MOVED = (Verdict.REGRESSION, Verdict.IMPROVED)
 _MOVED_MORE = 1.2
 
@@ -71,11 +72,20 @@ def setup_changes(before: Setup, now: Setup) -> list[str]:
     lines = []
     if versions := differences(before.versions, now.versions):
         lines.append(f"Versions changed: {', '.join(versions)}.")
-    if options := differences(before.options | before.unmodelled, now.options | now.unmodelled):
-        options.sort(key=lambda each: not each.startswith(("CONFIG_MBEDTLS_", "CONFIG_COMPILER_")))
-        is_upgrade = before.versions.get("ESP-IDF") != now.versions.get("ESP-IDF")
-        most = len(options) if is_upgrade else _MOST_OPTIONS
-        lines.append(f"Options changed: {some(options, most)}.")
+    old, new = before.options | before.unmodelled, now.options | now.unmodelled
+    is_upgrade = before.versions.get("ESP-IDF") != now.versions.get("ESP-IDF")
+    # These are recorded even when off, so one that a side lacks is not in its release.
+    unshared = {n for n in old.keys() ^ new.keys() if is_upgrade and n.startswith(OF_THE_LIBRARY)}
+    old, new = ({n: value for n, value in each.items() if n not in unshared} for each in (old, new))
+    if options := differences(old, new):
+        options.sort(key=lambda each: not each.startswith(OF_THE_LIBRARY))
+        lines.append(
+            f"Options changed: {some(options, len(options) if is_upgrade else _MOST_OPTIONS)}."
+        )
+    if unshared:
+        lines.append(
+            f"Options in only one of the releases: {some(sorted(unshared), _MOST_UNSHARED)}."
+        )
     if lines:
         return lines
     if before.image == now.image:

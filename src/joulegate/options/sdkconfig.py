@@ -17,6 +17,7 @@ from joulegate.options.resolution import resolve, tracked_values
 from joulegate.options.symbols import (
     BUILT_WITH,
     LIBRARY_OPTIMISATION,
+    OF_THE_LIBRARY,
     ON_IF_ABSENT,
     OPTIMISATION,
     PREFIX,
@@ -31,7 +32,6 @@ from joulegate.options.syntax import (
 from joulegate.options.target import choose_chip, doubts
 
 BUILT_CONFIG = "config/sdkconfig.json"
-_OF_THE_LIBRARY = (PREFIX, "CONFIG_COMPILER_")
 _DEBUG = "CONFIG_COMPILER_OPTIMIZATION_DEBUG"
 _MOST_NAMED = 12
 
@@ -78,7 +78,7 @@ class Sdkconfig:
         stored = {
             name: value
             for name, value in self.values.items()
-            if reach(name) and (value != "n" or name.startswith(_OF_THE_LIBRARY))
+            if reach(name) and (value != "n" or name.startswith(OF_THE_LIBRARY))
         }
         for name, each in self.for_board.items():
             stored[name] = "off" if each.value == "n" else each.value
@@ -151,7 +151,7 @@ def load_sdkconfig(project: Project) -> Sdkconfig:
 
     board_files = [read_options(p) for p in sources.board_files(firmware.directory, chip.target)]
     board = [each for file in board_files for each in file.assignments if not each.is_string]
-    last = [each for each in board if each.name.startswith(_OF_THE_LIBRARY)]
+    last = [each for each in board if each.name.startswith(OF_THE_LIBRARY)]
     for_board = {
         f"{each.name} in {sources.BOARD}": each
         for each in board
@@ -208,7 +208,7 @@ def _files_for(chip: Chip, common: list[OptionFile]) -> list[OptionFile]:
 
 def _differences(ignored: Path, measured: dict[str, str], local: dict[str, str]) -> list[str]:
     names = [name for name in sorted(measured) if reach(name) and local[name] != measured[name]]
-    names.sort(key=lambda name: not name.startswith(_OF_THE_LIBRARY))
+    names.sort(key=lambda name: not name.startswith(OF_THE_LIBRARY))
     listed = [f"{name} ({local[name]}, not {measured[name]})" for name in names[:_MOST_NAMED]]
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     message = (

@@ -7,6 +7,8 @@ off.
 from typing import NamedTuple
 
 PREFIX = "CONFIG_MBEDTLS_"
+OF_THE_LIBRARY = (PREFIX, "CONFIG_COMPILER_")
+"""How the options begin that shape mbedTLS's code."""
 
 
 class Symbol(NamedTuple):

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from joulegate.gate.cause import explain
+from joulegate.gate.cause import explain, setup_changes
 from joulegate.records.detail import Detail, Profile
 from joulegate.records.run import Comparison
 from joulegate.verdict import Verdict
@@ -91,3 +91,22 @@ def test_a_wait_is_not_blamed_on_a_function():
 def test_a_pass_has_no_cause():
     setup = changed(VIRTUAL, options={})
     assert explain(comparisons(cycles=Verdict.PASS), VIRTUAL, setup, None, None) == []
+
+
+def test_an_upgrade_names_the_release_the_library_and_each_default_that_moved():
+    moved = [f"CONFIG_MBEDTLS_OPTION_{n}" for n in range(20)]
+    before, now = (
+        changed(
+            VIRTUAL,
+            versions={"ESP-IDF": release, "mbedTLS": library},
+            options=dict.fromkeys(moved, value) | {only_here: "n"},
+        )
+        for release, library, value, only_here in (
+            ("v5.5.4", "3.6.5", "y", "CONFIG_MBEDTLS_BLOWFISH_C"),
+            ("v6.0.2", "4.0.0", "n", "CONFIG_MBEDTLS_ARIA_C"),
+        )
+    )
+    versions, options, unshared = setup_changes(before, now)
+    assert "ESP-IDF (v5.5.4 -> v6.0.2), mbedTLS (3.6.5 -> 4.0.0)" in versions
+    assert all(f"{name} (y -> n)" in options for name in moved)
+    assert unshared.endswith("releases: CONFIG_MBEDTLS_ARIA_C, CONFIG_MBEDTLS_BLOWFISH_C.")

@@ -25,6 +25,8 @@ class Project:
     root: Path
     settings: Settings
     options: Options = field(default_factory=Options)
+    read_once: dict[str, Any] | None = field(default=None, init=False, compare=False, repr=False)
+    """What has been read from its files, if it is `for_one_run`."""
 
     @property
     def rig_name(self) -> str:
@@ -43,6 +45,12 @@ class Project:
 
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=self.settings.model_copy(update=changes))
+
+    def for_one_run(self) -> Self:
+        """A copy whose options are read once, so that all the cells of a run agree on them."""
+        copy = replace(self)
+        object.__setattr__(copy, "read_once", dict(self.read_once or {}))
+        return copy
 
     def on_rig(self, name: str) -> Self:
         """With none of the options, which were for another rig."""

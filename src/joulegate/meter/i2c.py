@@ -18,7 +18,7 @@ _FLOCK = struct.Struct("hhqqi0q")  # type, whence, start, length, pid
 # Long enough for the sampler of a run that has just been killed to notice, and leave.
 _LOCK_WAIT_S = 0.5
 
-_MENDS = {
+_FIXES = {
     errno.ENOENT: "check the meter's `bus` setting, and that the I2C overlay is on",
     errno.EACCES: "add this user to the group i2c, and log in again",
     errno.ENOTTY: "the meter's `bus` must be an I2C adapter, such as /dev/i2c-0",
@@ -32,9 +32,9 @@ class I2cLink:
         try:
             self._bus = SMBus(spec.bus)
         except OSError as error:
-            mend = _MENDS.get(error.errno or 0, _MENDS[errno.ENOTTY])
+            fix = _FIXES.get(error.errno or 0, _FIXES[errno.ENOTTY])
             raise RigFault(
-                f"cannot open the meter's bus {spec.bus} ({error.strerror}); {mend}"
+                f"cannot open the meter's bus {spec.bus} ({error.strerror}); {fix}"
             ) from error
         assert self._bus.fd is not None
         _lock(self._bus.fd, spec)

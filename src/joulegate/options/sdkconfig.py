@@ -140,6 +140,13 @@ class Sdkconfig:
 
 
 def load_sdkconfig(project: Project) -> Sdkconfig:
+    known: dict[str, Sdkconfig] = {} if project.read_once is None else project.read_once
+    if "sdkconfig" not in known:
+        known["sdkconfig"] = _read(project)
+    return known["sdkconfig"]
+
+
+def _read(project: Project) -> Sdkconfig:
     firmware, listed = project.settings.firmware, project.sdkconfig_paths
     app = sources.application_folder(listed, project.root)
     paths, ignored = sources.common_files(listed)

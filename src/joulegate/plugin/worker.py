@@ -70,7 +70,7 @@ class Worker:
 
     @cached_property
     def _project(self) -> Project:
-        project = project_of(self._config)
+        project = project_of(self._config).for_one_run()
         if not project.rig.parallel and hasattr(self._config, "workerinput"):
             raise UsageError(f"rig {project.rig_name} measures one cell at a time; leave out -n")
         if project.rig.has_firmware:

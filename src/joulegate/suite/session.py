@@ -31,7 +31,7 @@ _CELLS_BEFORE_GIVING_UP = 2
 class Session:
     def __init__(self, project: Project, *, recording: bool = False) -> None:
         """A session that is `recording` compares with nothing: a whole cell is `no-baseline`."""
-        self.project = project
+        self.project = project.for_one_run()
         self.baseline = None if recording else load_baseline(project.baseline_path)
         self._recording = recording
         self._rig: Rig | None = None

@@ -65,3 +65,13 @@ def test_the_imports_that_the_first_release_taught_still_work(loaded):
 
     with Session(load_project()) as session:
         assert Bench(session).https_request("rsa2048", 160).figures["cycles"] > 1e6
+
+
+def test_each_bench_of_one_project_reads_its_options_afresh(loaded, project):
+    def verdict():
+        with api.open_bench(loaded) as bench:
+            return bench.primitive("ecdsa_sign", "secp192r1").verdict
+
+    assert verdict() == "pass"
+    project.edit("firmware/sdkconfig.defaults", "NIST_OPTIM=y", "NIST_OPTIM=n")
+    assert verdict() == "regression"

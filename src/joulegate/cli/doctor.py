@@ -1,6 +1,7 @@
 """`joulegate doctor`."""
 
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import click
@@ -33,9 +34,7 @@ def command(
 ) -> None:
     """Check a rig, and say how to fix it. With no joulegate.toml, check a board's parts."""
     options = Options(rig=rig, firmware=firmware)
-    project = find_project(options)
-    in_project = bool(project)
-    if not project:
+    if not (project := find_project(options)):
         name, no_firmware = rig or "bench", True
         settings = Settings(default_rig=name, rigs={name: BoardSettings()})
         project = Project(Path.cwd(), settings, options)
@@ -45,7 +44,7 @@ def command(
     click.echo(f"Rig {project.rig_name} ({project.rig.kind})")
     checkup = Checkup(_show)
     rig_type(project).check_parts(project, checkup)
-    if not checkup.first_fault and in_project and project.rig.has_firmware:
+    if not checkup.first_fault and not no_firmware and project.rig.has_firmware:
         for warning in load_sdkconfig(project).warnings:
             checkup.show("note", "options", warning)
     if not checkup.first_fault and not (no_firmware and project.rig.has_firmware):
@@ -78,8 +77,9 @@ def _join(rig: DeviceRig, mhz: int) -> str:
 
 
 def _shake_hands(project: Project, rig: DeviceRig, mhz: int) -> str:
-    key = project.settings.matrix.keys[0]
-    exchange = inputs.exchange_of(project, "https", key)
+    wanted = list(product(("https", "client"), project.settings.matrix.keys))
+    mode, key = next((each for each in wanted if not inputs.obstacle(project, *each)), wanted[0])
+    exchange = inputs.exchange_of(project, mode, key)
     (cycles,) = RequestProbe(rig, mhz, exchange).samples[FIRST_REQUEST.name]
     modelled = " (modelled)" if rig.setup.modelled else ""
     return f"{key} at {mhz} MHz, {FIRST_REQUEST.format(cycles)}{modelled}"

@@ -49,6 +49,12 @@ def stated_targets(files: list[OptionFile]) -> list[Clue]:
     ]
 
 
+def cmake_targets(app: Path) -> list[Clue]:
+    """Outside any condition. ESP-IDF takes this before the sdkconfig files."""
+    setting = r'^set\(\s*(?:IDF_TARGET|ENV\{IDF_TARGET\})\s+"?(\w+)'
+    return search(setting, [app / "CMakeLists.txt"])[-1:]
+
+
 def named_targets(paths: list[Path]) -> list[Clue]:
     return [Clue(target, path, 1) for path in paths if (target := target_of(path))]
 

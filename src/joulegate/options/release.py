@@ -38,9 +38,10 @@ def check_release(project: Project, paths: list[Path], app: Path) -> list[str]:
     firmware = project.settings.firmware
     release = firmware.esp_idf
     saved = [path for path in paths if path.name == SAVED]
-    built = evidence.locked_releases(app)
-    built += evidence.saved_releases(saved) + evidence.saved_long_ago(saved)
-    against = [] if any(clue.value == release for clue in built) else built
+    locked = evidence.locked_releases(app)  # there may be a lock file for each chip
+    against = [] if any(clue.value == release for clue in locked) else locked
+    headers = evidence.saved_releases(saved) + evidence.saved_long_ago(saved)
+    against += [clue for clue in headers if clue.value != release]
     required = evidence.required_releases(app)
     if required and not evidence.allows(required.value, release):
         against = [*against, required]

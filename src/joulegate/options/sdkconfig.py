@@ -149,11 +149,16 @@ def load_sdkconfig(project: Project) -> Sdkconfig:
 def _read(project: Project) -> Sdkconfig:
     firmware, listed = project.settings.firmware, project.sdkconfig_paths
     app = sources.application_folder(listed, project.root)
-    paths, ignored = sources.common_files(listed)
+    paths, ignored = sources.common_files(listed, app)
     common = [read_options(path) for path in paths]
     chip = choose_chip(project, common, ignored, app)
     files = _files_for(chip, common)
-    warnings = doubts(project, common) + check_release(project, paths, app)
+    warnings = doubts(project, common, app) + check_release(project, paths, app)
+    if sources.named_by_cmake(app) is None:
+        warnings.append(
+            f"only CMake can tell which files SDKCONFIG_DEFAULTS in {app / 'CMakeLists.txt'} "
+            f"names; check that `sdkconfig` in {SETTINGS_FILE} lists them"
+        )
     warnings += [warning for file in files for warning in file.warnings]
 
     board_files = [read_options(p) for p in sources.board_files(firmware.directory, chip.target)]

@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 from joulegate.errors import RigFault
+from joulegate.files import read_text
 from joulegate.programs import output_of
 
 _GIT_DEADLINE_S = 60
+_FOLDER = re.compile(r"\$\{(CMAKE_(CURRENT_)?(LIST|SOURCE)_DIR|PROJECT_DIR)\}")
 DEFAULTS = "sdkconfig.defaults"
 SAVED = "sdkconfig"
 """What `idf.py menuconfig` saves. It wins over all defaults."""
@@ -26,12 +28,27 @@ def application_folder(listed: list[Path], root: Path) -> Path:
     return next(filter(is_esp_idf_project, inside), listed[0].parent)
 
 
-def common_files(listed: list[Path]) -> tuple[list[Path], Path | None]:
+def named_by_cmake(app: Path) -> list[Path] | None:
+    """The files of SDKCONFIG_DEFAULTS in CMakeLists.txt. None if only CMake can tell."""
+    if not is_esp_idf_project(app):
+        return []
+    text = _FOLDER.sub(".", re.sub(r"#.*", "", read_text(app / "CMakeLists.txt")))
+    if not (uses := re.findall(r"(?i)(?:set\(|APPEND)\s*(?:ENV\{)?SDKCONFIG_DEFAULTS\b", text)):
+        return []
+    plain = re.search(r"(?mi)^set\(\s*SDKCONFIG_DEFAULTS\s([^)$]+)\)", text)
+    named = [app / name for name in re.findall(r'[^\s";]+', plain[1])] if plain else []
+    return named if len(uses) == 1 and named and all(map(Path.is_file, named)) else None
+
+
+def common_files(listed: list[Path], app: Path) -> tuple[list[Path], Path | None]:
     """The files for any chip, in order; and an `sdkconfig` that is left out as git ignores it."""
+    if (named := named_by_cmake(app)) and not {*named} <= {*listed}:
+        listed = [*named, *(path for path in listed if path not in (*named, app / DEFAULTS))]
     paths = [path for path in listed if not (target_of(path) and path.with_suffix("") in listed)]
     if paths[0].name == SAVED and (defaults := paths[0].with_name(DEFAULTS)).is_file():
         paths = paths if defaults in paths else [defaults, *paths]
-    saved = next((path.with_name(SAVED) for path in paths if path.name == DEFAULTS), None)
+    beside = (path.with_name(SAVED) for path in paths if path.name == DEFAULTS)
+    saved = next(beside, app / SAVED if is_esp_idf_project(app) else None)
     if not saved or saved in paths or not saved.is_file():
         return paths, None
     return (paths, saved) if git_ignores(saved) else ([*paths, saved], None)

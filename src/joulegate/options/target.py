@@ -8,22 +8,28 @@ from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.options.evidence import (
     Clue,
+    cmake_targets,
     locked_targets,
     named_targets,
     stated_targets,
     targets_with_files,
 )
-from joulegate.options.sources import SAVED, chip_file
+from joulegate.options.sources import SAVED, chip_file, git_ignores
 from joulegate.options.syntax import OptionFile, read_options
 
 
 def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None, app: Path) -> Chip:
     """From joulegate.toml or the files, which must agree."""
     saved = stated_targets([file for file in files if file.path.name == SAVED])
-    stated = saved or stated_targets(files) or named_targets([file.path for file in files])
+    stated = (
+        cmake_targets(app)
+        or saved
+        or stated_targets(files)
+        or named_targets([file.path for file in files])
+    )
     for_all, for_rig = project.settings.firmware.target, project.rig.target
     if for_all:
-        _check_agreed(for_all, "under [firmware]", stated)
+        _check_agreed(for_all, "under [firmware]", stated or _committed(locked_targets(app)))
     if for_rig and not _is_one_of_several(project, for_rig, stated, files):
         _check_agreed(for_rig, f"under [rigs.{project.rig_name}]", stated)
     if target := for_rig or for_all:
@@ -36,9 +42,14 @@ def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None,
     return supported(stated[0])
 
 
-def doubts(project: Project, files: list[OptionFile]) -> list[str]:
+def doubts(project: Project, files: list[OptionFile], app: Path) -> list[str]:
     """A warning if the chip is ESP-IDF's default, in a project with files for other chips only."""
-    if project.rig.target or project.settings.firmware.target or stated_targets(files):
+    if (
+        project.rig.target
+        or project.settings.firmware.target
+        or stated_targets(files)
+        or cmake_targets(app)
+    ):
         return []
     others = {clue.value for clue in targets_with_files([file.path for file in files])}
     if not others or DEFAULT_CHIP.target in others:
@@ -54,6 +65,10 @@ def supported(clue: Clue) -> Chip:
         return chip_named(clue.value)
     except ValueError as error:
         raise UsageError(f"{clue.origin}: {error}") from error
+
+
+def _committed(clues: list[Clue]) -> list[Clue]:
+    return [clue for clue in clues if not git_ignores(clue.path)]
 
 
 def _check_agreed(target: str, place: str, stated: list[Clue]) -> None:

@@ -3,8 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Generator, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -17,10 +17,12 @@ from joulegate.config.project import Project
 from joulegate.errors import Fault, JoulegateError, UsageError
 from joulegate.files import write_atomically
 from joulegate.options.sdkconfig import load_sdkconfig
+from joulegate.plugin import invocation
 from joulegate.plugin.embedded import accommodate
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
 from joulegate.plugin.sweeper import SWEEPER
+from joulegate.records.baseline import load_baseline
 from joulegate.records.cell import Cell
 from joulegate.signals import interrupt_on_sigterm
 from joulegate.suite.bench import Bench
@@ -127,9 +129,22 @@ class Worker:
         for item in items:
             if item not in others and (mark := item.get_closest_marker(_LEFT_OUT)):
                 self._left_out.setdefault(mark.args[0], []).append(item.name)
-                others.add(item)
+                if planned_cell(item).id in self._owed:
+                    item.add_marker(pytest.mark.skip(mark.args[0]))  # which is inconclusive
+                else:
+                    others.add(item)
         self._config.hook.pytest_deselected(items=list(others))
         items[:] = [item for item in items if item not in others]
+
+    @cached_property
+    def _owed(self) -> Collection[str]:
+        """The baseline's cells, in a run of part of the suite. A whole one accounts for them."""
+        if self._config.option.record or invocation.is_whole_suite(self._config):
+            return ()
+        with suppress(UsageError):  # the session reports a baseline that cannot be read
+            if baseline := load_baseline(self._project.baseline_path):
+                return baseline.cells.keys()
+        return ()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unsent_selection = {i.nodeid: planned_cell(i) for i in session.items if measures(i)}

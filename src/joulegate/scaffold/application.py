@@ -7,7 +7,6 @@ from pathlib import Path
 from joulegate.chips import CHIPS, DEFAULT_CHIP
 from joulegate.config.firmware import Firmware, release_name
 from joulegate.errors import UsageError
-from joulegate.files import read_text
 from joulegate.options import evidence, sources, table
 from joulegate.options.evidence import VERSION, Clue
 from joulegate.options.release import exported_esp_idf, release_in
@@ -40,7 +39,8 @@ class Application:
     """For joulegate.toml to list."""
     targets: list[str]
     """The main one first."""
-    files_name_target: bool
+    target_follows_files: bool
+    """It needs no `target`. A guess written there would silence what the files show later."""
     release: str
     notes: list[str]
     """What was found, and where."""
@@ -51,7 +51,7 @@ def find_application(root: Path) -> Application | None:
     if not (app := _folder(root)):
         return None
     listed = _option_files(app)
-    paths, ignored = sources.common_files(listed)
+    paths, ignored = sources.common_files(listed, app)
     paths = [*filter(Path.is_file, paths)]
     local = [ignored] if ignored else []
     ci = [
@@ -61,17 +61,19 @@ def find_application(root: Path) -> Application | None:
         if "joulegate" not in path.relative_to(root).as_posix()
     ]
 
-    stated = evidence.stated_targets([read_options(path) for path in reversed(paths)])
+    stated = evidence.cmake_targets(app)
+    stated += evidence.stated_targets([read_options(path) for path in reversed(paths)])
     main = stated or evidence.stated_targets([*map(read_options, local)])
     main = main[:1] or evidence.locked_targets(app)
-    targets, notes = _chips([*main, *_other_targets(listed, ci, has_main=bool(main))], root)
+    clues = [*main, *_other_targets(listed, ci, has_main=bool(main))]
+    targets, notes = _chips(clues, root)
     release, note = _release(app, [*paths, *local], ci, root)
     if evidence.numbers(release) < _OLDEST or evidence.saved_long_ago(paths):
         note += "; Joulegate needs v5.3 or later, and this project's is older"
     if not paths:
         notes.append("Options: ESP-IDF's defaults; list any files of yours in `sdkconfig`")
-    is_named = bool(stated) and stated[0].value == targets[0]
-    return Application(listed, targets, is_named, release, [*notes, note])
+    follows = not clues or (bool(stated) and stated[0].value == targets[0])
+    return Application(listed, targets, follows, release, [*notes, note])
 
 
 def _folder(root: Path) -> Path | None:
@@ -86,11 +88,8 @@ def _folder(root: Path) -> Path | None:
 
 
 def _option_files(app: Path) -> list[Path]:
-    setting = r"(?m)^set\(\s*SDKCONFIG_DEFAULTS\s([^)$]+)\)"
-    if match := re.search(setting, read_text(app / "CMakeLists.txt")):
-        named = [app / name for name in re.findall(r'[^\s";]+', match[1])]
-        if named and all(map(Path.is_file, named)):
-            return named
+    if named := sources.named_by_cmake(app):
+        return named
     defaults, saved = app / sources.DEFAULTS, app / sources.SAVED
     only_saved = not defaults.is_file() and saved.is_file() and not sources.git_ignores(saved)
     return [saved if only_saved else defaults]

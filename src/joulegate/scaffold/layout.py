@@ -79,7 +79,7 @@ def _settings(root: Path, app: Application) -> bytes:
     rigs += [f'[rigs.virtual-{each}]\nkind = "virtual"\ntarget = "{each}"\n' for each in others]
     return _filled(
         SETTINGS_FILE,
-        target="" if others or app.files_name_target else named,
+        target="" if others or app.target_follows_files else named,
         esp_idf=app.release,
         sdkconfig=json.dumps(
             [path.relative_to(root).as_posix() for path in app.sdkconfig], ensure_ascii=False

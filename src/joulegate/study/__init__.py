@@ -2,8 +2,9 @@
 
 import csv
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -12,7 +13,8 @@ from rich.progress import track
 
 from joulegate import api
 from joulegate.config.project import Project
-from joulegate.errors import Crash, RigFault
+from joulegate.config.settings import TEST_KEYS
+from joulegate.errors import Crash, RigFault, UsageError
 from joulegate.gate.figures import costs, mean_and_deviation
 from joulegate.records.metrics import Metric, Samples
 from joulegate.records.run import CellResult, save_run
@@ -20,6 +22,7 @@ from joulegate.records.setup import Setup
 from joulegate.suite.bench import Bench
 from joulegate.suite.result import Result
 from joulegate.verdict import Verdict
+from joulegate.workloads.inputs import obstacle
 
 K = TypeVar("K")
 
@@ -55,6 +58,13 @@ def published(name: str, beside: str = __file__) -> dict[str, dict[str, float]]:
         row: {column: float(text) for column, text in zip(columns, texts, strict=True) if text}
         for row, *texts in rows
     }
+
+
+def require(project: Project, modes: Sequence[str], clocks_mhz: Sequence[int]) -> None:
+    """Refuses, before anything is measured, a project that lacks a cell of a paper's."""
+    for mode, key, mhz in product(modes, TEST_KEYS, clocks_mhz):
+        if why := obstacle(project, mode, key, mhz):
+            raise UsageError(f"this study needs {mode} requests with {key} at {mhz} MHz, but {why}")
 
 
 @dataclass(frozen=True)

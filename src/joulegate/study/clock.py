@@ -11,7 +11,7 @@ from joulegate.errors import UsageError
 from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.options.symbols import PREFIX
 from joulegate.report.study import Study
-from joulegate.study import Recorder
+from joulegate.study import Recorder, require
 from joulegate.study.clock_analysis import CLOCKS_MHZ, RIVAL_CURVES, Place, analyse
 from joulegate.suite.bench import Bench
 
@@ -38,6 +38,7 @@ _IMAGES = {
 
 
 def run_study(project: Project, recorder: Recorder) -> Study:
+    require(project, ["https"], CLOCKS_MHZ)
     projects = {name: _project_for(name, project) for name in _IMAGES}
     setups, samples = {}, {}
     for name, image in _IMAGES.items():

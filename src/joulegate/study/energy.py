@@ -7,7 +7,7 @@ from joulegate.config.battery import Battery
 from joulegate.config.project import Project
 from joulegate.config.settings import BODY_LIMIT_BYTES, TEST_KEYS
 from joulegate.report.study import Study
-from joulegate.study import Recorder
+from joulegate.study import Recorder, require
 from joulegate.study.energy_analysis import analyse
 from joulegate.study.energy_costs import SMALL_BYTES, Costs, is_rsa
 from joulegate.suite.bench import Bench
@@ -16,6 +16,7 @@ from joulegate.workloads.inputs import DEFAULT_KEY
 
 
 def run_study(project: Project, recorder: Recorder, mhz: int, battery: Battery) -> Study:
+    require(project, ["mutual"], [mhz])
     cells: dict[tuple[str, str | int], Callable[[Bench], Result]] = {}
     for key in TEST_KEYS:
         family = "rsa" if is_rsa(key) else "ecdsa"

@@ -11,6 +11,7 @@ import pytest
 from joulegate.config.project import load_project
 from joulegate.github.annotations import annotations
 from joulegate.records.run import load_run
+from tests.support.checkout import Checkout
 
 IDLE = {"idle[80mhz]", "idle[240mhz]"}
 UPDATE = ("baseline", "update", "--reason=why")
@@ -207,3 +208,12 @@ def test_small_accepted_losses_add_up_in_sight(project):
     ]
     for text in (outcome.output, *pages):
         assert re.search(r"Total drift.*sha256-64b.*\+(5\.0|4\.9)\d%", text, re.DOTALL)
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_a_selected_cell_that_an_option_rules_out_is_not_green(tmp_path, workers):
+    checkout = Checkout(tmp_path)
+    without = "--sdkconfig-set=CONFIG_MBEDTLS_ECP_DP_SECP384R1_ENABLED=n"
+    outcome = checkout.pytest("-k", "https_request and secp384r1-160", without, "-n", workers)
+    assert outcome.status == 10
+    assert "SECP384R1_ENABLED is off" in outcome["https_request[secp384r1-160mhz]"].reason

@@ -10,7 +10,6 @@ from itertools import islice
 import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
-from joulegate.suite.primitives import ON_DATA, keyed_operations
 
 from joulegate.build.firmware import core_dir
 from joulegate.clock import RealClock
@@ -22,6 +21,7 @@ from joulegate.device.line import decode, encode
 from joulegate.device.modes import MODES
 from joulegate.device.peer import Peer
 from joulegate.errors import Crash
+from joulegate.workloads.operations import ON_DATA, keyed_operations
 from tests.support import native
 
 SANITIZE = ["-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

@@ -54,5 +54,5 @@ def test_the_rigs_dependencies_have_wheels_for_arm64(tmp_path, python):
         *("--python-platform=aarch64-manylinux_2_36", f"--python-version={python}"),
         *("--only-binary=:all:", "--no-binary=esptool", "--requirements=requirements/board.txt"),
     )
-    assert "+ numpy" in said
+    assert "+ cryptography" in said
     assert not re.search("ziglang|wasmtime", said)

@@ -25,6 +25,8 @@ def esp_idf(root, tmp_path, monkeypatch):
     ("files", "shown"),
     [
         ({"dependencies.lock": lock("6.0.2")}, "lock:10 has ESP-IDF v6.0.2"),
+        ({"dependencies.lock": lock("6.0.2"), "sdkconfig": header("5.5.4")}, "lock:10 has"),
+        ({"dependencies.lock": lock("5.5.4"), "sdkconfig": header("6.0.2")}, "sdkconfig:2 has"),
         ({"sdkconfig": header("5.4.0")}, "sdkconfig:2 has ESP-IDF v5.4,"),
         ({"sdkconfig": header("").replace("  ", " ")}, "ESP-IDF older than v5.3"),
         ({"main/idf_component.yml": "dependencies:\n  idf: '>=6.0'"}, "yml:2 has ESP-IDF >=6.0"),

@@ -3,7 +3,7 @@
 import pytest
 
 from joulegate.errors import UsageError
-from tests.support.esp_idf_project import lock, options_of, write
+from tests.support.esp_idf_project import CMAKE, lock, options_of, write
 from tests.support.github_api import git
 
 MSS = "CONFIG_LWIP_TCP_MSS"
@@ -104,3 +104,35 @@ def test_the_sdkconfig_of_one_chip_does_not_reach_the_rig_of_another(load):
 def test_the_command_line_cannot_change_the_chip(load):
     with pytest.raises(UsageError, match="cannot change the chip"):
         load("", 'CONFIG_IDF_TARGET="esp32c3"')
+
+
+def cmake(*lines):
+    return {"CMakeLists.txt": "\n".join([*lines, CMAKE])}
+
+
+C3_SLOW = 'CONFIG_IDF_TARGET="esp32c3"\nCONFIG_MBEDTLS_ECP_NIST_OPTIM=n\n'
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        cmake('set(SDKCONFIG_DEFAULTS "base")') | {"base": "", "sdkconfig": C3_SLOW},
+        cmake("set(SDKCONFIG_DEFAULTS sdkconfig.defaults;prod)") | {"prod": C3_SLOW},
+        cmake('set(SDKCONFIG_DEFAULTS "${CMAKE_CURRENT_LIST_DIR}/prod")') | {"prod": C3_SLOW},
+        cmake("set(IDF_TARGET esp32c3)") | {"sdkconfig.defaults": C3_SLOW.split()[1]},
+    ],
+)
+def test_what_cmakelists_says_is_found_at_each_run(load, files):
+    found = load(files)
+    assert (found.chip.target, found.warnings) == ("esp32c3", [])
+    assert found.values["CONFIG_MBEDTLS_ECP_NIST_OPTIM"] == "n"
+
+
+def test_files_that_only_cmake_can_name_are_pointed_out(load):
+    (warning,) = load(cmake('set(SDKCONFIG_DEFAULTS "boards/${BOARD}")')).warnings
+    assert "only CMake can tell" in warning
+
+
+def test_a_lock_file_for_another_chip_contradicts_the_settings(load):
+    with pytest.raises(UsageError, match="says esp32c3, but `target`"):
+        load({"dependencies.lock": "target: esp32c3\n"}, toml='target = "esp32"')

@@ -9,6 +9,7 @@ from joulegate.build.toolchain import Build
 from joulegate.cache import digest
 from joulegate.config.project import Project
 from joulegate.errors import UsageError
+from joulegate.options.evidence import numbers
 from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.setup import Setup
 
@@ -17,6 +18,11 @@ def build(project: Project, costs: Costs = COSTS) -> Build[Image]:
     if project.options.firmware:
         raise UsageError("--firmware takes a board's build; choose the board with --rig")
     sdkconfig, tree = load_sdkconfig(project), project_tree(project)
+    if tree.major < 4 and numbers(sdkconfig.release)[0] >= 6:
+        raise UsageError(
+            f"{tree.root} is Mbed TLS {tree.version}, but ESP-IDF {sdkconfig.release} is written "
+            "for Mbed TLS 4"
+        )
     image = build_image(project, sdkconfig, tree, costs)
     return Build(
         image,

@@ -11,7 +11,7 @@ from joulegate.build.esp_idf.image import Image
 from joulegate.build.toolchain import Build
 from joulegate.chips import CHIPS
 from joulegate.clock import RealClock
-from joulegate.config.project import SETTINGS_FILE, Project
+from joulegate.config.project import Project
 from joulegate.device import wifi
 from joulegate.device.serial_log import SerialLog
 from joulegate.errors import RigFault
@@ -53,8 +53,8 @@ class BoardRig(DeviceRig):
     @classmethod
     def check_parts(cls, project: Project, checkup: Checkup) -> None:
         assert isinstance(project.rig, BoardSettings)
-        in_project = (project.root / SETTINGS_FILE).exists()
-        chips = [load_sdkconfig(project).chip] if in_project else CHIPS.values()
+        has_options = project.sdkconfig_paths[0].exists()  # a rig's host has only the rig's table
+        chips = [load_sdkconfig(project).chip] if has_options else CHIPS.values()
         checks.check_parts(checkup, project.rig, [chip.title for chip in chips])
 
     @property

@@ -51,7 +51,7 @@ def load(device, mode, key="secp256r1", size=700):
 
 def answer_to(device, data):
     """The lines that come back, up to the answer to a command sent afterwards."""
-    device.link.dut.write(data + b"\n" + encode("clock", mhz=987))
+    device.link.serial.write(data + b"\n" + encode("clock", mhz=987))
     lines = []
     while True:
         text = device.link.dut.expect_exact(b"\n", timeout=10, return_what_before_match=True)

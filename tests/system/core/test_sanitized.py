@@ -54,7 +54,7 @@ def answer_to(device, data):
     device.link.serial.write(data + b"\n" + encode("clock", mhz=987))
     lines = []
     while True:
-        text = device.link.dut.expect_exact(b"\n", timeout=10, return_what_before_match=True)
+        text = device.link.serial.read_line(10).text
         if (line := decode(text)).get("mhz") == "987":
             return lines
         lines.append(line)

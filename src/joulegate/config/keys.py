@@ -95,7 +95,10 @@ def files_in(folder: Path) -> OwnKey:
 
 
 def load_identity(project: Project, name: str) -> Identity:
-    name = key_name(name)
+    return project.once(f"key {name}", lambda: _find_identity(project, key_name(name)))
+
+
+def _find_identity(project: Project, name: str) -> Identity:
     if name in project.settings.keys:
         return replace(read_identity(project.settings.keys[name]), own=True)
     if name not in TEST_KEYS:

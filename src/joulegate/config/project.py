@@ -3,10 +3,11 @@
 import re
 import sys
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -19,13 +20,15 @@ from joulegate.config.settings import Settings
 from joulegate.errors import UsageError, suggestion
 from joulegate.files import read_text
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Project:
     root: Path
     settings: Settings
     options: Options = field(default_factory=Options)
-    read_once: dict[str, Any] | None = field(default=None, init=False, compare=False, repr=False)
+    _read: dict[str, Any] | None = field(default=None, init=False, compare=False, repr=False)
     """What has been read from its files, if it is `for_one_run`."""
 
     @property
@@ -47,10 +50,17 @@ class Project:
         return replace(self, settings=self.settings.model_copy(update=changes))
 
     def for_one_run(self) -> Self:
-        """A copy whose options are read once, so that all the cells of a run agree on them."""
+        """A copy whose options and keys are read once, so that all of a run's cells agree."""
         copy = replace(self)
-        object.__setattr__(copy, "read_once", dict(self.read_once or {}))
+        object.__setattr__(copy, "_read", dict(self._read or {}))
         return copy
+
+    def once(self, name: str, read: Callable[[], T]) -> T:
+        """What `read` gives. In a copy `for_one_run`, only the first call for `name` reads."""
+        known: dict[str, T] = {} if self._read is None else self._read
+        if name not in known:
+            known[name] = read()
+        return known[name]
 
     def on_rig(self, name: str) -> Self:
         """With none of the options, which were for another rig."""

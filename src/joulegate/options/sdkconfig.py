@@ -140,10 +140,7 @@ class Sdkconfig:
 
 
 def load_sdkconfig(project: Project) -> Sdkconfig:
-    known: dict[str, Sdkconfig] = {} if project.read_once is None else project.read_once
-    if "sdkconfig" not in known:
-        known["sdkconfig"] = _read(project)
-    return known["sdkconfig"]
+    return project.once("sdkconfig", lambda: _read(project))
 
 
 def _read(project: Project) -> Sdkconfig:

@@ -4,7 +4,7 @@ set -euo pipefail
 
 debian_packages=(
     apache2 apache2-utils iproute2 nginx
-    gcc libc6-dev
+    cmake gcc libc6-dev
     debian-archive-keyring debootstrap openssh-client
     binutils-xtensa-lx106 qemu-user
 )

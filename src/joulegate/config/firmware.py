@@ -36,6 +36,8 @@ class Firmware(Table):
     """Read in order, later files winning. By default sdkconfig.defaults in `directory`."""
     sdkconfig_defaults: list[ProjectPath] = []
     """SDKCONFIG_DEFAULTS, where CMake's logic or idf.py's command line chooses it."""
+    sdkconfig_saved: ProjectPath | None = None
+    """SDKCONFIG, likewise: the file that `idf.py menuconfig` saves."""
     mbedtls: ProjectPath | None = None
     patches: list[ProjectPath] = []
     workloads: list[ProjectPath] = []

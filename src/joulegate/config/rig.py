@@ -10,6 +10,7 @@ class RigTable(Table):
     target: Target | None = None
     """The chip, in a project that ships several."""
     sdkconfig_defaults: list[ProjectPath] = []
+    sdkconfig_saved: ProjectPath | None = None
     """In place of those under [firmware], in a project that ships several boards."""
     baseline: ProjectPath | None = None
     """By default tests/baselines/<rig>.json."""

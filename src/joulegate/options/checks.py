@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from joulegate.errors import UsageError, suggestion
 from joulegate.options.bearing import is_tracked, reach
 from joulegate.options.resolution import Resolution
-from joulegate.options.sources import SAVED
+from joulegate.options.sources import App
 from joulegate.options.symbols import PREFIX
 from joulegate.options.syntax import Assignment
 
@@ -16,7 +16,9 @@ _NEAR = 0.93
 """How alike two names are when one is a slip for the other."""
 
 
-def check_asked(asked: Mapping[str, Assignment], resolution: Resolution, release: str) -> list[str]:
+def check_asked(
+    asked: Mapping[str, Assignment], resolution: Resolution, release: str, app: App
+) -> list[str]:
     """Warnings for the lines of files, as ESP-IDF accepts them; an error for the command line."""
     warnings, known = [], resolution.values
     for each in (asked[name] for name in resolution.unknown):
@@ -26,7 +28,7 @@ def check_asked(asked: Mapping[str, Assignment], resolution: Resolution, release
                 raise UsageError(f"{lacking}; did you mean {meant}?")
             if is_tracked(each.name):
                 raise UsageError(lacking + suggestion(each.name, known))
-        elif each.path.name == SAVED and (each.value == "n" or not is_tracked(each.name)):
+        elif app.is_saved(each.path) and (each.value == "n" or not is_tracked(each.name)):
             continue  # Kconfig wrote it, so it is no slip
         elif meant := slip_for(each.name, known):
             warnings.append(f"{lacking}; did you mean {meant}?")
@@ -55,11 +57,13 @@ def slip_for(name: str, known: Mapping[str, str]) -> str | None:
     return next(iter(difflib.get_close_matches(name, alike, n=1, cutoff=_NEAR)), None)
 
 
-def overruled(assignments: list[Assignment], asked: Mapping[str, Assignment]) -> Iterator[str]:
+def overruled(
+    assignments: list[Assignment], asked: Mapping[str, Assignment], app: App
+) -> Iterator[str]:
     """An edit to the defaults does nothing while `sdkconfig` has the option too."""
-    earlier = {each.name: each for each in assignments if each.path and each.path.name != SAVED}
+    earlier = {each.name: each for each in assignments if each.path and not app.is_saved(each.path)}
     for name, each in earlier.items():
         winner = asked[name]
-        is_saved = winner.path and winner.path.name == SAVED
+        is_saved = winner.path and app.is_saved(winner.path)
         if is_saved and winner.value != each.value and reach(name) and not each.is_string:
             yield f"{each.origin}: {name} has no effect, since {winner.origin} sets it otherwise"

@@ -1,4 +1,4 @@
-"""What SDKCONFIG_DEFAULTS is in a project's build, or why joulegate.toml must say."""
+"""What SDKCONFIG_DEFAULTS and SDKCONFIG are in a build, or why joulegate.toml must say."""
 
 import json
 import os
@@ -8,7 +8,18 @@ from typing import NamedTuple
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.options import evidence
-from joulegate.options.sources import common_files, is_product, named_by_cmake, target_of
+from joulegate.options.sources import (
+    DEFAULTS,
+    SAVED,
+    App,
+    application_folder,
+    common_files,
+    git_ignores,
+    inside,
+    is_committed,
+    read_app,
+    target_of,
+)
 from joulegate.options.syntax import read_options
 
 
@@ -17,21 +28,58 @@ class Doubt(NamedTuple):
     likely: list[Path]
 
 
-def doubt_of(listed: list[Path], app: Path, root: Path) -> Doubt | None:
-    """None if nothing shows that a build reads other files than Joulegate would."""
-    if not is_product(app) or (named := named_by_cmake(app)):
+def app_of(project: Project) -> App:
+    stated = project.rig.sdkconfig_saved or project.settings.firmware.sdkconfig_saved
+    app = read_app(application_folder(project.sdkconfig_paths, project.root), project.root, stated)
+    if stated and stated.resolve() != app.saved.resolve():
+        raise _overruled(app, "SDKCONFIG", as_name(app.saved, project.root), "sdkconfig_saved")
+    if stated and not (stated.is_file() or stated.name == SAVED or git_ignores(stated)):
+        raise UsageError(f"{stated}: no such file, and git does not ignore it")
+    if not stated and (doubt := doubt_of_saved(app)):
+        raise UsageError(
+            f"{doubt.why}; under [firmware] in {SETTINGS_FILE}, name the file that menuconfig "
+            "saves for the build that you ship, even if git ignores it, as in "
+            f"`sdkconfig_saved = {as_name(doubt.likely[0], project.root)}`"
+        )
+    return app
+
+
+def doubt_of_saved(app: App) -> Doubt | None:
+    """None if nothing shows that a build reads another `sdkconfig`, or CI has neither."""
+    variable = app.cmake["SDKCONFIG"]
+    if not app.is_product or variable.value:
         return None
-    builds, read = evidence.built_with(app), {path.resolve() for path in listed}
+    for clue in (*variable.clues, *app.scripts.values_of("SDKCONFIG")):
+        other = inside(app.folder, clue.value.replace("${sourceDir}", "."))
+        is_known = not set("$%{ ") & set(os.path.relpath(other, app.folder))
+        if other != app.saved and (not is_known or is_committed(other) or is_committed(app.saved)):
+            return Doubt(f"{clue.origin} sets SDKCONFIG", [other if is_known else app.saved])
+    return None
+
+
+def doubt_of(listed: list[Path], app: App) -> Doubt | None:
+    """None if nothing shows that a build reads other defaults than Joulegate would."""
+    if not app.is_product or (named := app.named_defaults):
+        return None
+    builds, read = evidence.built_with(app.folder), {path.resolve() for path in listed}
     likely = next(iter(builds.values()), listed)
     if named is None:
-        why = f"only CMake can tell what SDKCONFIG_DEFAULTS is in {app / 'CMakeLists.txt'}"
-        return Doubt(why, likely)
+        place = app.cmake["SDKCONFIG_DEFAULTS"].clues[-1].path
+        return Doubt(f"only CMake can tell what SDKCONFIG_DEFAULTS is in {place}", likely)
     for folder, paths in builds.items():
         if unread := [path for path in paths if not _is_read(path.resolve(), read)]:
             return Doubt(f"{folder} was built with {unread[0]}, which would not be read", paths)
-    if clues := evidence.defaults_in_ci(root):
-        return Doubt(f"{clues[0].origin} sets SDKCONFIG_DEFAULTS", likely)
-    spare = evidence.spare_option_files(app)
+    for clue in app.scripts.values_of("SDKCONFIG_DEFAULTS"):
+        if clue.value != DEFAULTS:
+            return Doubt(f"{clue.origin} sets SDKCONFIG_DEFAULTS", likely)
+    for clue in app.scripts.copied_into_place():
+        if clue.value not in (DEFAULTS, SAVED):
+            copied = inside(app.folder, clue.value)
+            why = f"{clue.origin} copies {clue.value} into place"
+            return Doubt(why, [copied] if copied.is_file() else likely)
+    if os.environ.get("SDKCONFIG_DEFAULTS", DEFAULTS) not in ("", DEFAULTS):
+        return Doubt("SDKCONFIG_DEFAULTS is set in the environment", likely)
+    spare = [path for path in evidence.spare_option_files(app.folder) if path != app.saved]
     if spare and not _sets_an_option(listed, app):
         return Doubt(
             f"no file that would be read sets an option, but there is {spare[0]}", spare[:1]
@@ -39,30 +87,38 @@ def doubt_of(listed: list[Path], app: Path, root: Path) -> Doubt | None:
     return None
 
 
-def defaults_of(project: Project, app: Path) -> list[Path]:
+def defaults_of(project: Project, app: App) -> list[Path]:
     """Empty if nothing sets it."""
     stated = project.rig.sdkconfig_defaults or project.settings.firmware.sdkconfig_defaults
-    named = named_by_cmake(app)
-    if not stated and (doubt := doubt_of(project.sdkconfig_paths, app, project.root)):
+    named = app.named_defaults
+    if not stated and (doubt := doubt_of(project.sdkconfig_paths, app)):
         raise UsageError(
             f"{doubt.why}; under [firmware] in {SETTINGS_FILE}, list the files that you ship with, "
             f"in order, as in `sdkconfig_defaults = {as_setting(doubt.likely, project.root)}`"
         )
     if stated and named and [*map(Path.resolve, stated)] != [*map(Path.resolve, named)]:
-        raise UsageError(
-            f"{app / 'CMakeLists.txt'} sets SDKCONFIG_DEFAULTS in every build, to "
-            f"{as_setting(named, project.root)}; remove `sdkconfig_defaults` from {SETTINGS_FILE}"
-        )
+        value = as_setting(named, project.root)
+        raise _overruled(app, "SDKCONFIG_DEFAULTS", value, "sdkconfig_defaults")
     return named or stated
 
 
+def as_name(path: Path, root: Path) -> str:
+    """As joulegate.toml names a file."""
+    return json.dumps(Path(os.path.relpath(path, root)).as_posix(), ensure_ascii=False)
+
+
 def as_setting(paths: list[Path], root: Path) -> str:
-    """As joulegate.toml lists files."""
-    names = [Path(os.path.relpath(path, root)).as_posix() for path in paths]
-    return json.dumps(names, ensure_ascii=False)
+    return f"[{', '.join(as_name(path, root) for path in paths)}]"
 
 
-def _sets_an_option(listed: list[Path], app: Path) -> bool:
+def _overruled(app: App, variable: str, value: str, setting: str) -> UsageError:
+    return UsageError(
+        f"{app.cmake[variable].clues[0].path} sets {variable} in every build, to {value}; "
+        f"remove `{setting}` from {SETTINGS_FILE}"
+    )
+
+
+def _sets_an_option(listed: list[Path], app: App) -> bool:
     paths, _ = common_files(listed, [], app)
     paths += [clue.path for clue in evidence.targets_with_files(paths)]
     return any(read_options(path).assignments for path in filter(Path.is_file, paths))

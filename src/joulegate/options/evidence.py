@@ -3,50 +3,13 @@
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 
-from joulegate.config.firmware import release_name
-from joulegate.files import read_text
+from joulegate.options.clues import VERSION, Clue, numbers, releases, search
 from joulegate.options.sources import DEFAULTS, target_of
 from joulegate.options.syntax import OptionFile
 
 MANIFEST = Path("main", "idf_component.yml")
-VERSION = r"\d+\.\d+(?:\.\d+)?"
-_CI_FILES = (
-    ".github/workflows/*.y*ml",
-    ".github/actions/*/action.y*ml",
-    ".gitlab-ci.yml",
-    "Dockerfile*",
-    "*/Dockerfile*",
-)
 _NOT_THE_PRODUCTS = re.compile(r"\.(old|ci|rename|board)\b")
-
-
-class Clue(NamedTuple):
-    value: str
-    path: Path
-    line: int
-
-    @property
-    def origin(self) -> str:
-        return f"{self.path}:{self.line}"
-
-    def __str__(self) -> str:
-        return f"{self.origin} says {self.value}"
-
-
-def search(pattern: str, paths: list[Path]) -> list[Clue]:
-    """The first group of each match."""
-    clues = []
-    for path in filter(Path.is_file, paths):
-        text = read_text(path).replace("\r\n", "\n")
-        for match in re.finditer(pattern, text, re.MULTILINE):
-            clues.append(Clue(match[1], path, text.count("\n", 0, match.start(1)) + 1))
-    return clues
-
-
-def releases(pattern: str, paths: list[Path]) -> list[Clue]:
-    return [clue._replace(value=release_name(clue.value)) for clue in search(pattern, paths)]
 
 
 def stated_targets(files: list[OptionFile]) -> list[Clue]:
@@ -56,12 +19,6 @@ def stated_targets(files: list[OptionFile]) -> list[Clue]:
         for each in file.assignments
         if each.name == "CONFIG_IDF_TARGET" and each.value not in ('""', "n")
     ]
-
-
-def cmake_targets(app: Path) -> list[Clue]:
-    """Outside any condition. ESP-IDF takes this before the sdkconfig files."""
-    setting = r'^set\(\s*(?:IDF_TARGET|ENV\{IDF_TARGET\})\s+"?(\w+)'
-    return search(setting, [app / "CMakeLists.txt"])[-1:]
 
 
 def named_targets(paths: list[Path]) -> list[Clue]:
@@ -77,6 +34,10 @@ def targets_with_files(paths: list[Path]) -> list[Clue]:
 
 def locked_targets(app: Path) -> list[Clue]:
     return search(r"^target: (\w+)", _lock_files(app))
+
+
+def built_targets(app: Path) -> list[Clue]:
+    return search(r"^IDF_TARGET:\w+=(\w+)", sorted(app.glob("*/CMakeCache.txt")))
 
 
 def locked_releases(app: Path) -> list[Clue]:
@@ -100,18 +61,6 @@ def required_releases(app: Path) -> Clue | None:
     skipped = r"(?:\s|#.*$)*"
     pattern = rf"""^ +idf:{skipped}(?:version:{skipped})?["']?([<>=!~^]*[ \t]*\d[^"'#\n]*)"""
     return next(iter(search(pattern, [app / MANIFEST])), None)
-
-
-def ci_files(root: Path) -> list[Path]:
-    """But for Joulegate's own."""
-    found = (path for pattern in _CI_FILES for path in sorted(root.glob(pattern)))
-    return [path for path in found if "joulegate" not in path.relative_to(root).as_posix()]
-
-
-def defaults_in_ci(root: Path) -> list[Clue]:
-    """Where CI gives a build another SDKCONFIG_DEFAULTS than ESP-IDF's own."""
-    clues = search(r"""^[^#\n]*SDKCONFIG_DEFAULTS[=:] *["']?([^"'\s]+)""", ci_files(root))
-    return [clue for clue in clues if clue.value != DEFAULTS]
 
 
 def spare_option_files(app: Path) -> list[Path]:
@@ -160,12 +109,6 @@ def allows(required: str, release: str) -> bool:
         if not holds.get(operator, same):
             return False
     return True
-
-
-def numbers(version: str) -> list[int]:
-    """A release has all three, and a bound only those that it gives."""
-    parts = [int(part) for part in version.removeprefix("v").split(".")]
-    return [*parts, 0][:3] if version.startswith("v") else parts
 
 
 def _lock_files(app: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.files import read_text
 from joulegate.options import evidence, table
-from joulegate.options.sources import SAVED, git_ignores, is_product
+from joulegate.options.sources import App, git_ignores
 
 
 def release_in(folder: Path) -> str | None:
@@ -47,20 +47,22 @@ def not_at_hand(release: str) -> UsageError:
     return UsageError(message)
 
 
-def check_release(project: Project, paths: list[Path], app: Path) -> list[str]:
+def check_release(project: Project, paths: list[Path], app: App) -> list[str]:
     """Refuses a release that nothing names, or that the files contradict. Returns warnings."""
     firmware = project.settings.firmware
     release = firmware.esp_idf
-    saved = [path for path in paths if path.name == SAVED]
-    locked = evidence.locked_releases(app)  # there may be a lock file for each chip
+    saved = [path for path in paths if app.is_saved(path)]
+    locked = evidence.locked_releases(app.folder)  # there may be a lock file for each chip
     against = [] if any(clue.value == release for clue in locked) else locked
     headers = evidence.saved_releases(saved) + evidence.saved_long_ago(saved)
     against += [clue for clue in headers if clue.value != release]
-    required = evidence.required_releases(app)
+    required = evidence.required_releases(app.folder)
     if required and not evidence.allows(required.value, release):
         against = [*against, required]
-    if is_product(app) and "esp_idf" not in firmware.model_fields_set:
-        _check_default(release, locked + headers)
+    if app.is_product and all(git_ignores(clue.path) for clue in locked + headers):
+        if "esp_idf" not in firmware.model_fields_set:
+            raise _not_named(release)
+        against += filter(None, [app.scripts.other_release(release)])
 
     warnings = []
     for clue in against:
@@ -78,11 +80,10 @@ def check_release(project: Project, paths: list[Path], app: Path) -> list[str]:
     return warnings
 
 
-def _check_default(release: str, shown: list[evidence.Clue]) -> None:
+def _not_named(release: str) -> UsageError:
     """The default stands only in a project with a file to hold it to, which CI reads too."""
-    if all(git_ignores(clue.path) for clue in shown):
-        raise UsageError(
-            f"{SETTINGS_FILE} does not say which ESP-IDF this project is built with; under "
-            "[firmware], add the release that `idf.py --version` prints, as in "
-            f'`esp_idf = "{release}"`'
-        )
+    return UsageError(
+        f"{SETTINGS_FILE} does not say which ESP-IDF this project is built with; under "
+        "[firmware], add the release that `idf.py --version` prints, as in "
+        f'`esp_idf = "{release}"`'
+    )

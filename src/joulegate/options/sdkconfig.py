@@ -11,7 +11,7 @@ from joulegate.files import MIB, read_json
 from joulegate.options import sources, table
 from joulegate.options.bearing import reach
 from joulegate.options.checks import check_asked, overruled
-from joulegate.options.defaults import defaults_of
+from joulegate.options.defaults import app_of, defaults_of
 from joulegate.options.evidence import stated_targets
 from joulegate.options.release import check_release, find_release, not_at_hand
 from joulegate.options.resolution import resolve, tracked_values
@@ -149,11 +149,11 @@ def load_sdkconfig(project: Project) -> Sdkconfig:
 
 def _read(project: Project) -> Sdkconfig:
     firmware, listed = project.settings.firmware, project.sdkconfig_paths
-    app = sources.application_folder(listed, project.root)
+    app = app_of(project)
     paths, ignored = sources.common_files(listed, defaults_of(project, app), app)
     common = [read_options(path) for path in paths]
     chip = choose_chip(project, common, ignored, app)
-    files = _files_for(chip, common)
+    files = _files_for(chip, common, app)
     warnings = check_release(project, paths, app)
     warnings += [warning for file in files for warning in file.warnings]
 
@@ -170,7 +170,7 @@ def _read(project: Project) -> Sdkconfig:
         raise UsageError(f"--sdkconfig-set cannot change the chip; set `target` in {SETTINGS_FILE}")
     own = [each for file in files for each in file.assignments]
     asked = last_words([*own, *last])
-    warnings += overruled(own, asked)
+    warnings += overruled(own, asked, app)
 
     release, esp_idf = firmware.esp_idf, find_release(project)
     read = [file.path for file in (*files, *board_files)]
@@ -188,12 +188,12 @@ def _read(project: Project) -> Sdkconfig:
         )
         release = near
 
-    resolution = resolve(release, chip.target, esp_idf, app, asked.values())
-    warnings += check_asked(asked, resolution, release)
+    resolution = resolve(release, chip.target, esp_idf, app.folder, asked.values())
+    warnings += check_asked(asked, resolution, release, app)
     sdkconfig = replace(sdkconfig, resolved=resolution.values)
     if ignored and _is_for(chip, saved := read_options(ignored)):
         with_it = last_words([*own, *saved.assignments, *last]).values()
-        local = resolve(release, chip.target, esp_idf, app, with_it).values
+        local = resolve(release, chip.target, esp_idf, app.folder, with_it).values
         warnings += _differences(ignored, sdkconfig.values, local)
     elif ignored:
         warnings.append(f"{stated_targets([saved])[0]}, but git ignores it, so it is not read")
@@ -204,13 +204,13 @@ def _is_for(chip: Chip, file: OptionFile) -> bool:
     return all(clue.value == chip.target for clue in stated_targets([file]))
 
 
-def _files_for(chip: Chip, common: list[OptionFile]) -> list[OptionFile]:
+def _files_for(chip: Chip, common: list[OptionFile], app: sources.App) -> list[OptionFile]:
     files = []
     for file in common:
         # `idf.py set-target` throws away the sdkconfig of another chip.
-        if file.path.name != sources.SAVED or _is_for(chip, file):
+        if not app.is_saved(file.path) or _is_for(chip, file):
             files.append(file)
-        if path := sources.chip_file(file.path, chip.target):
+        if file.path != app.saved and (path := sources.chip_file(file.path, chip.target)):
             files.append(read_options(path))
     return files
 

@@ -1,68 +1,93 @@
 """Which files a project's options come from. The rules are those of tools/cmake/kconfig.cmake."""
 
+import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from joulegate.errors import RigFault
-from joulegate.files import read_text
+from joulegate.options.clues import TARGET
+from joulegate.options.cmake import Variables
+from joulegate.options.scripts import Scripts
 from joulegate.programs import output_of
 
 _GIT_DEADLINE_S = 60
-_FOLDER = re.compile(r"\$\{(CMAKE_(CURRENT_)?(LIST|SOURCE)_DIR|PROJECT_DIR)\}")
-_SETS_DEFAULTS = re.compile(
-    r"(?i)(?:set\s*\(|APPEND|PREPEND|INSERT)\s*(?:ENV\{)?SDKCONFIG_DEFAULTS\b"
-)
 DEFAULTS = "sdkconfig.defaults"
 SAVED = "sdkconfig"
-"""What `idf.py menuconfig` saves. It wins over all defaults."""
+"""What `idf.py menuconfig` saves, unless SDKCONFIG names another. It wins over all defaults."""
 BOARD = "sdkconfig.board"
-TARGET = r"esp32(?:[a-z]\d+)?|esp8266|linux"
-"""The form of a name that `idf.py set-target` takes."""
+
+
+@dataclass(frozen=True)
+class App:
+    """The folder that the option files belong to."""
+
+    folder: Path
+    is_product: bool
+    cmake: Variables
+    scripts: Scripts
+    saved: Path
+
+    def is_saved(self, path: Path) -> bool:
+        return path.name == SAVED or path == self.saved
+
+    @property
+    def named_defaults(self) -> list[Path] | None:
+        """The files of SDKCONFIG_DEFAULTS in CMakeLists.txt. None if only CMake can tell."""
+        variable = self.cmake["SDKCONFIG_DEFAULTS"]
+        named = [inside(self.folder, name) for name in (variable.value or "").split(";") if name]
+        return named if variable.is_certain and all(map(Path.is_file, named)) else None
+
+
+def read_app(folder: Path, root: Path, saved: Path | None = None) -> App:
+    """`saved` is the SDKCONFIG that joulegate.toml states."""
+    product = is_product(folder)
+    cmake = Variables(folder / "CMakeLists.txt" if product else None)
+    named = cmake["SDKCONFIG"].value
+    saved = inside(folder, named) if named else saved or folder / SAVED
+    return App(folder, product, cmake, Scripts(root, folder), saved)
+
+
+def inside(folder: Path, name: str) -> Path:
+    return Path(os.path.normpath(folder / name))
 
 
 def is_esp_idf_project(folder: Path) -> bool:
-    path = folder / "CMakeLists.txt"
-    return path.is_file() and b"project.cmake" in path.read_bytes()
+    return b"project.cmake" in _lists(folder)
 
 
 def is_product(folder: Path) -> bool:
     """Any ESP-IDF project but Joulegate's own firmware, which is built as joulegate.toml says."""
+    lists = _lists(folder)
+    return b"project.cmake" in lists and b"project(joulegate)" not in lists
+
+
+def _lists(folder: Path) -> bytes:
     path = folder / "CMakeLists.txt"
-    return is_esp_idf_project(folder) and b"project(joulegate)" not in path.read_bytes()
+    return path.read_bytes() if path.is_file() else b""
 
 
 def application_folder(listed: list[Path], root: Path) -> Path:
     """The ESP-IDF project that the option files belong to."""
-    inside = (folder for folder in listed[0].parents if folder.is_relative_to(root))
-    return next(filter(is_esp_idf_project, inside), listed[0].parent)
+    around = (folder for folder in listed[0].parents if folder.is_relative_to(root))
+    return next(filter(is_esp_idf_project, around), listed[0].parent)
 
 
-def named_by_cmake(app: Path) -> list[Path] | None:
-    """The files of SDKCONFIG_DEFAULTS in CMakeLists.txt. None if only CMake can tell."""
-    if not is_product(app):
-        return []
-    text = _FOLDER.sub(".", re.sub(r"#.*", "", read_text(app / "CMakeLists.txt")))
-    if not (uses := _SETS_DEFAULTS.findall(text)):
-        return []
-    plain = re.search(r"(?mi)^set\(\s*SDKCONFIG_DEFAULTS\s([^)$]+)\)", text)
-    named = [app / name for name in re.findall(r'[^\s";]+', plain[1])] if plain else []
-    return named if len(uses) == 1 and named and all(map(Path.is_file, named)) else None
-
-
-def common_files(
-    listed: list[Path], named: list[Path], app: Path
-) -> tuple[list[Path], Path | None]:
+def common_files(listed: list[Path], named: list[Path], app: App) -> tuple[list[Path], Path | None]:
     """The files for any chip, in order; and an `sdkconfig` that is left out as git ignores it.
 
     `named` are those of SDKCONFIG_DEFAULTS, which take the place of sdkconfig.defaults.
     """
+    usual = app.folder / SAVED
+    listed = [app.saved if path == usual else path for path in listed]
     if named:
-        listed = [*named, *(path for path in listed if path not in (*named, app / DEFAULTS))]
+        listed = [*named, *(path for path in listed if path not in (*named, app.folder / DEFAULTS))]
     paths = [path for path in listed if not (target_of(path) and path.with_suffix("") in listed)]
-    if paths[0].name == SAVED and (defaults := paths[0].with_name(DEFAULTS)).is_file():
-        paths = paths if defaults in paths else [defaults, *paths]
+    defaults = app.folder / DEFAULTS if paths[0] == app.saved else paths[0].with_name(DEFAULTS)
+    if app.is_saved(paths[0]) and defaults.is_file() and defaults not in paths:
+        paths = [defaults, *paths]
     beside = (path.with_name(SAVED) for path in paths if path.name == DEFAULTS)
-    saved = app / SAVED if is_esp_idf_project(app) else next(beside, None)
+    saved = app.saved if is_esp_idf_project(app.folder) else next(beside, None)
     if not saved or saved in paths or not saved.is_file():
         return paths, None
     return (paths, saved) if git_ignores(saved) else ([*paths, saved], None)
@@ -82,6 +107,11 @@ def target_of(path: Path) -> str | None:
 def board_files(folder: Path, target: str) -> list[Path]:
     """The options that a firmware folder adds for a board."""
     return [path for name in (BOARD, f"{BOARD}.{target}") if (path := folder / name).is_file()]
+
+
+def is_committed(path: Path) -> bool:
+    """Whether CI's checkout would have it."""
+    return path.is_file() and not git_ignores(path)
 
 
 def git_ignores(path: Path) -> bool:

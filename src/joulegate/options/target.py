@@ -1,26 +1,27 @@
 """Which chip a rig measures."""
 
+import os
 from pathlib import Path
 
 from joulegate.chips import CHIPS, DEFAULT_CHIP, chip_named
 from joulegate.chips.chip import Chip
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
+from joulegate.options.clues import Clue
 from joulegate.options.evidence import (
-    Clue,
-    cmake_targets,
+    built_targets,
     locked_targets,
     named_targets,
     stated_targets,
     targets_with_files,
 )
-from joulegate.options.sources import SAVED, chip_file, git_ignores
+from joulegate.options.sources import App, chip_file, git_ignores
 from joulegate.options.syntax import OptionFile, read_options
 
 
-def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None, app: Path) -> Chip:
+def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None, app: App) -> Chip:
     """From joulegate.toml or the files, which must agree."""
-    saved = stated_targets([file for file in files if file.path.name == SAVED])
+    saved = stated_targets([file for file in files if app.is_saved(file.path)])
     stated = (
         cmake_targets(app)
         or saved
@@ -29,18 +30,48 @@ def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None,
     )
     for_all, for_rig = project.settings.firmware.target, project.rig.target
     if for_all:
-        _check_agreed(for_all, "under [firmware]", stated or _committed(locked_targets(app)))
+        shown = stated or _committed(locked_targets(app.folder))
+        _check_agreed(for_all, "under [firmware]", shown)
     if for_rig and not _is_one_of_several(project, for_rig, stated, files):
         _check_agreed(for_rig, f"under [rigs.{project.rig_name}]", stated)
     if target := for_rig or for_all:
         return chip_named(target)
-    if not stated:
-        _check_default(stated_targets([read_options(ignored)] if ignored else []), app)
-        _check_has_options([file.path for file in files], app)
-        return DEFAULT_CHIP
     if other := next((clue for clue in stated if clue.value != stated[0].value), None):
         raise UsageError(f"{stated[0]}, but {other}; set `target` under [firmware] to choose")
-    return supported(stated[0])
+    if not stated:
+        _check_default(stated_targets([read_options(ignored)] if ignored else []), app.folder)
+        _check_has_options([file.path for file in files], app.folder)
+    chip = supported(stated[0]) if stated else DEFAULT_CHIP
+    if doubt := doubt_of_chip(chip.target, app):
+        likely = doubt.value if doubt.value in CHIPS else chip.target
+        raise UsageError(
+            f"{doubt}, but the {chip.title} would be measured; under [firmware] in "
+            f'{SETTINGS_FILE}, name the chip that you ship, as in `target = "{likely}"`'
+        )
+    return chip
+
+
+def cmake_targets(app: App) -> list[Clue]:
+    """Outside any condition. ESP-IDF takes this before the sdkconfig files."""
+    variable = app.cmake["IDF_TARGET"]
+    return variable.clues if variable.value else []
+
+
+def doubt_of_chip(target: str, app: App) -> Clue | None:
+    """What gives a build another chip than the option files do."""
+    if not app.is_product:
+        return None
+    if other := next(
+        (clue for clue in app.cmake["IDF_TARGET"].clues if clue.value != target), None
+    ):
+        return other
+    exported = os.environ.get("IDF_TARGET")
+    in_shell = [Clue(exported, Path("IDF_TARGET in the environment"))] if exported else []
+    for clues in (app.scripts.targets(), in_shell):
+        chips = [clue for clue in clues if clue.value != "linux"]  # which is for tests
+        if chips and all(clue.value != target for clue in chips):
+            return chips[0]
+    return None
 
 
 def supported(clue: Clue) -> Chip:
@@ -77,7 +108,7 @@ def _is_one_of_several(
 
 def _check_default(hints: list[Clue], app: Path) -> None:
     """ESP-IDF falls back on the ESP32, but not in a project that was last built for another."""
-    hints = hints or locked_targets(app)
+    hints = hints or locked_targets(app) or built_targets(app)
     if hints and all(clue.value != DEFAULT_CHIP.target for clue in hints):
         raise UsageError(
             f"{hints[0]}, but no file that CI reads names a chip; add "

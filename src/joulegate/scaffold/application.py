@@ -8,23 +8,17 @@ from joulegate.chips import CHIPS, DEFAULT_CHIP
 from joulegate.config.firmware import Firmware, release_name
 from joulegate.errors import UsageError
 from joulegate.options import evidence, sources, table
-from joulegate.options.defaults import as_setting, doubt_of
-from joulegate.options.evidence import VERSION, Clue
+from joulegate.options.clues import TARGET, VERSION, Clue, numbers, releases
+from joulegate.options.defaults import as_name, as_setting, doubt_of, doubt_of_saved
 from joulegate.options.release import exported_esp_idf, release_in
+from joulegate.options.scripts import NOT_THE_PROJECTS
+from joulegate.options.sources import App
 from joulegate.options.syntax import read_options
-from joulegate.options.target import supported
-from joulegate.scaffold.survey import NOT_THE_PROJECTS
+from joulegate.options.target import cmake_targets, supported
 
 DEFAULT_RELEASE: str = Firmware.model_fields["esp_idf"].default
 
 _OLDEST = [5, 3]
-# Such as `espressif/idf:v5.4.1`, `IDF_VERSION=5.3.2`, or `esp_idf_version:` and a list.
-_CI_RELEASES = (
-    r"""(?i)(?:espressif/idf:|idf[-_]ver(?:sion)?s? *[:=])"""
-    r"""((?:[\s"',\[-]*(?:latest|(?:release.)?v?\d[\w.-]*))+)"""
-)
-_NOT_A_BRANCH = rf"(?<![\w.])(?<!release.)v?({VERSION})(?![\w.-])"
-_CI_TARGET = r"(?i)(?:targets?\s*[:=]|set-target) *((?:[^\w\n]*(?:\n *- *)?[\"']?esp32\w*)+)"
 
 
 @dataclass(frozen=True)
@@ -43,19 +37,20 @@ class Application:
 
 def find_application(root: Path) -> Application | None:
     """None if there is no ESP-IDF project in `root`, or in a folder of it."""
-    if not (app := _folder(root)):
+    if not (folder := _folder(root)):
         return None
+    app = sources.read_app(folder, root)
     listed = _option_files(app)
     paths, ignored = sources.common_files(listed, [], app)
     paths = [*filter(Path.is_file, paths)]
     local = [ignored] if ignored else []
-    ci = evidence.ci_files(root)
 
-    stated = evidence.cmake_targets(app)
+    stated = cmake_targets(app)
     stated += evidence.stated_targets([read_options(path) for path in reversed(paths)])
     main = stated or evidence.stated_targets([*map(read_options, local)])
-    main = main[:1] or evidence.locked_targets(app)
-    named = [*main, *_targets_in_ci(ci)]
+    main = main[:1] or evidence.locked_targets(folder)
+    maybe = [clue for clue in app.cmake["IDF_TARGET"].clues if re.fullmatch(TARGET, clue.value)]
+    named = [*main, *maybe, *app.scripts.targets()]
     clues = [*named, *evidence.targets_with_files(listed)]
     if not main:
         clues.sort(key=lambda clue: clue.value != DEFAULT_CHIP.target)
@@ -76,13 +71,16 @@ def find_application(root: Path) -> Application | None:
         files = ", ".join(_where(clue, root) for clue in clues)
         notes = [f"Chip: not known (no file names one; there is {files})"]
 
-    release, where, is_known = _release(app, [*paths, *local], ci, root)
+    release, where, is_known = _release(app, [*paths, *local], root)
     (settings if is_known else guesses)["esp_idf"] = f'"{release}"'
     note = f"ESP-IDF: {release} ({where})" if is_known else f"ESP-IDF: not known ({where})"
-    if evidence.numbers(release) < _OLDEST or evidence.saved_long_ago(paths):
+    if numbers(release) < _OLDEST or evidence.saved_long_ago(paths):
         note += "; Joulegate needs v5.3 or later, and this project's is older"
 
-    if doubt := doubt_of(listed, app, root):
+    if doubt := doubt_of_saved(app):
+        guesses["sdkconfig_saved"] = as_name(doubt.likely[0], root)
+        notes.append(f"Saved options: not known ({doubt.why})")
+    if doubt := doubt_of(listed, app):
         guesses["sdkconfig_defaults"] = as_setting(doubt.likely, root)
         notes.append(f"Options: not known ({doubt.why})")
     elif not paths:
@@ -101,20 +99,11 @@ def _folder(root: Path) -> Path | None:
     return next(iter(found), None)
 
 
-def _option_files(app: Path) -> list[Path]:
-    if named := sources.named_by_cmake(app):
+def _option_files(app: App) -> list[Path]:
+    if named := app.named_defaults:
         return named
-    defaults, saved = app / sources.DEFAULTS, app / sources.SAVED
-    only_saved = not defaults.is_file() and saved.is_file() and not sources.git_ignores(saved)
-    return [saved if only_saved else defaults]
-
-
-def _targets_in_ci(ci: list[Path]) -> list[Clue]:
-    return [
-        clue._replace(value=target.lower())
-        for clue in evidence.search(_CI_TARGET, ci)
-        for target in re.findall(rf"(?i)\b(?:{sources.TARGET})\b", clue.value)
-    ]
+    defaults = app.folder / sources.DEFAULTS
+    return [app.saved if not defaults.is_file() and sources.is_committed(app.saved) else defaults]
 
 
 def _chips(clues: list[Clue], root: Path) -> tuple[list[str], list[str]]:
@@ -134,22 +123,22 @@ def _chips(clues: list[Clue], root: Path) -> tuple[list[str], list[str]]:
     return targets, notes
 
 
-def _release(app: Path, paths: list[Path], ci: list[Path], root: Path) -> tuple[str, str, bool]:
+def _release(app: App, paths: list[Path], root: Path) -> tuple[str, str, bool]:
     """By the strongest evidence that the manifest's range allows: which, why, and if it is sure."""
-    required = evidence.required_releases(app)
+    required = evidence.required_releases(app.folder)
     clues = [
-        *evidence.locked_releases(app),
+        *evidence.locked_releases(app.folder),
         *evidence.saved_releases(paths),
         *_pinned(required),
-        *_built_in_ci(ci),
+        *app.scripts.releases(),
     ]
     found = [(clue.value, _where(clue, root), True) for clue in clues]
     if (exported := exported_esp_idf()) and (release := release_in(exported)):
         found.append((release, "IDF_PATH", True))
     # These can stay as they are through an upgrade.
     weak = evidence.saved_releases(paths, "Minimal Configuration")
-    weak += evidence.releases(rf"(?i)ESP-IDF v({VERSION})(?![\w+]|\.\w)", [app / "README.md"])
-    weak += evidence.releases(rf'^CONFIG_IDF_INIT_VERSION="({VERSION})"', paths)
+    weak += releases(rf"(?i)ESP-IDF v({VERSION})(?![\w+]|\.\w)", [app.folder / "README.md"])
+    weak += releases(rf'^CONFIG_IDF_INIT_VERSION="({VERSION})"', paths)
     found += [
         (clue.value, f"{_where(clue, root)} has {clue.value}, which may be out of date", False)
         for clue in weak
@@ -159,16 +148,6 @@ def _release(app: Path, paths: list[Path], ci: list[Path], root: Path) -> tuple[
     found += [(release, "no file names a release", False) for release in others]
     allowed = (each for each in found if not required or evidence.allows(required.value, each[0]))
     return next(allowed, found[0])
-
-
-def _built_in_ci(ci: list[Path]) -> list[Clue]:
-    """The newest first."""
-    clues = [
-        clue._replace(value=release_name(version))
-        for clue in evidence.search(_CI_RELEASES, ci)
-        for version in re.findall(_NOT_A_BRANCH, clue.value)
-    ]
-    return sorted(clues, key=lambda clue: evidence.numbers(clue.value), reverse=True)
 
 
 def _pinned(required: Clue | None) -> list[Clue]:

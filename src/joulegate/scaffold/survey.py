@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from joulegate.config.root import OWN_PYTEST_FILE
+from joulegate.options.scripts import NOT_THE_PROJECTS
 
 PYTEST_MARK = "# Joulegate's regression suite."
 
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
 _TEST_FILE = re.compile(r"(conftest|(py)?test_.*|.*_test)\.py")
-NOT_THE_PROJECTS = ("build", "managed_components", "node_modules")
 
 
 def has_its_own_pytest(root: Path) -> bool:

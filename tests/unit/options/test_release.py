@@ -133,3 +133,19 @@ def test_the_default_release_needs_a_file_that_ci_reads_to_show_it(root):
         options_of(root)
     (root / ".gitignore").unlink()
     assert options_of(root).release == "v5.5.4"
+
+
+@pytest.mark.parametrize(
+    ("built_with", "shown"), [("v5.4.1", "v5.4.1"), ("release-v5.3", "release/v5.3")]
+)
+def test_a_release_that_ci_never_builds_is_refused(load, built_with, shown):
+    files = {".gitlab-ci.yml": f"image: espressif/idf:{built_with}"}
+    with pytest.raises(UsageError, match=rf"ci\.yml:1 has ESP-IDF {shown}, but"):
+        load(files)
+    assert "which is the one measured" in load(toml="allow_other_esp_idf = true").warnings[0]
+    assert load({"dependencies.lock": lock("5.5.4")}).release == "v5.5.4"
+
+
+@pytest.mark.parametrize("built_with", ["[v5.3.2, v5.5.4]", "[v5.3.2, release-v5.5]", "latest"])
+def test_a_release_that_ci_may_build_is_measured(load, built_with):
+    assert load({".gitlab-ci.yml": f"idf_version: {built_with}"}).warnings == []

@@ -127,6 +127,14 @@ C3_SLOW = 'CONFIG_IDF_TARGET="esp32c3"\nCONFIG_MBEDTLS_ECP_NIST_OPTIM=n\n'
         cmake('set(SDKCONFIG_DEFAULTS "base")') | {"base": "", "sdkconfig": C3_SLOW},
         cmake("set(SDKCONFIG_DEFAULTS sdkconfig.defaults;prod)") | {"prod": C3_SLOW},
         cmake('set(SDKCONFIG_DEFAULTS "${CMAKE_CURRENT_LIST_DIR}/prod")') | {"prod": C3_SLOW},
+        cmake("set(ENV{SDKCONFIG_DEFAULTS} prod)") | {"prod": C3_SLOW},
+        cmake("set(NAME pr)", "SET (SDKCONFIG_DEFAULTS\n  ${NAME}od) # (x") | {"prod": C3_SLOW},
+        cmake("set(SDKCONFIG ${CMAKE_SOURCE_DIR}/config/product)")
+        | {"config/product": C3_SLOW, "sdkconfig": 'CONFIG_IDF_TARGET="esp32s3"'},
+        cmake("include(cmake/board.cmake)")
+        | {"cmake/board.cmake": "set(SDKCONFIG ${CMAKE_CURRENT_LIST_DIR}/x)", "cmake/x": C3_SLOW},
+        cmake("#[[\nset(IDF_TARGET esp32)\n]]") | {"sdkconfig": C3_SLOW},
+        cmake("if(NOT IDF_TARGET)", "set(IDF_TARGET esp32c3)", "endif()") | {"sdkconfig": C3_SLOW},
         cmake("set(IDF_TARGET esp32c3)") | {"sdkconfig.defaults": C3_SLOW.split()[1]},
     ],
 )
@@ -146,7 +154,8 @@ CHOSEN = 'sdkconfig_defaults = ["a/sdkconfig.defaults", "b"]'
         'set(SDKCONFIG_DEFAULTS "${BOARD}/sdkconfig.defaults;b")',
         "if(PROD)\n  set (SDKCONFIG_DEFAULTS b)\nendif()",
         "list(PREPEND SDKCONFIG_DEFAULTS b)",
-        "set(ENV{SDKCONFIG_DEFAULTS} b)",
+        "if(PROD)\nset(SDKCONFIG_DEFAULTS b)\nendif()",
+        'set(SDKCONFIG_DEFAULTS b CACHE STRING "")',
     ],
 )
 def test_files_that_only_cmake_can_name_must_be_stated(load, line):
@@ -195,6 +204,102 @@ def test_files_that_ci_gives_to_a_build_must_be_stated(load, line):
     with pytest.raises(UsageError, match=r"ci\.yml:2 sets SDKCONFIG_DEFAULTS; under"):
         load({".gitlab-ci.yml": f"{usual}\n{line}"})
     assert load({}, toml=CHOSEN).values[MSS] == "600"
+
+
+def preset(**variables):
+    presets = [{"name": "default", "cacheVariables": variables}]
+    return {"CMakePresets.json": json.dumps({"version": 3, "configurePresets": presets}, indent=2)}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"scripts/build.sh": 'idf.py -D "SDKCONFIG_DEFAULTS=$FILES" build'},
+        {"Makefile": "export SDKCONFIG_DEFAULTS := b"},
+        {"build.bat": "set SDKCONFIG_DEFAULTS=b\r\n"},
+        {"tools/release.py": 'run(["idf.py", f"-DSDKCONFIG_DEFAULTS={files}"])'},
+        {"release.sh": "cp -f b ./sdkconfig.defaults\nidf.py build"},
+        {".gitlab-ci.yml": "script: cat b > sdkconfig"},
+        {"esp_idf_project_configuration.json": '{"sdkconfigDefaults": [\n "b"]}'},
+        preset(SDKCONFIG_DEFAULTS="b"),
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_files_that_a_script_gives_to_a_build_must_be_stated(load, files):
+    with pytest.raises(UsageError, match=rf"{next(iter(files))}:\d+ .* `sdkconfig_defaults = \["):
+        load(BOARDS | files)
+    assert load({}, toml=CHOSEN).values[MSS] == "600"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "gbk"])
+def test_a_script_is_read_in_any_encoding(load, root, encoding):
+    (root / "build.ps1").write_text("# 编译\nidf.py set-target esp32c3", encoding=encoding)
+    with pytest.raises(UsageError, match=r"build\.ps1:2 says esp32c3"):
+        load()
+
+
+def test_scripts_that_choose_nothing_ask_nothing(load):
+    files = {
+        "clean.sh": "rm sdkconfig\ncp sdkconfig sdkconfig.bak\necho ${SDKCONFIG_DEFAULTS:-none}",
+        "test/run.sh": "idf.py -DSDKCONFIG_DEFAULTS=b set-target esp32c3",
+        "host.sh": "idf.py -B host -DSDKCONFIG=host/sdkconfig -DIDF_TARGET=linux build",
+        "esp-idf/export.sh": "",
+        "esp-idf/install.sh": "IDF_TARGET=esp32c3",
+        "esp_idf_project_configuration.json": '{"sdkconfigDefaults": [], "sdkconfigFilePath": ""}',
+    }
+    assert load(BOARDS | files).values[NIST] == "n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        cmake("if(NOT DEFINED IDF_TARGET)", "  set(IDF_TARGET esp32c3)", "endif()"),
+        cmake("if(MINI)", "set(IDF_TARGET esp32c3)", "else()", "set(IDF_TARGET esp32)", "endif()"),
+        cmake("set(IDF_TARGET ${CHIP})"),
+        cmake("include(boards/${BOARD}.cmake)") | {"boards/a.cmake": "set(IDF_TARGET esp32c3)"},
+        cmake("include(board)") | {"cmake/board.cmake": "set(ENV{IDF_TARGET} esp32c3)"},
+        {".github/workflows/build.yml": "with:\n  target: esp32c3"},
+        {"Makefile": "IDF_TARGET ?= esp32c3"},
+        {"build/CMakeCache.txt": "IDF_TARGET:STRING=esp32c3"},
+        preset(IDF_TARGET="esp32c3"),
+    ],
+)
+def test_a_chip_that_the_build_may_be_given_must_be_stated(load, files):
+    with pytest.raises(UsageError, match='`target = "esp32'):
+        load(files)
+    assert load({}, toml='target = "esp32c3"').chip.target == "esp32c3"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("IDF_TARGET", "esp32c3"), ("SDKCONFIG_DEFAULTS", "b")]
+)
+def test_what_the_shell_gives_to_a_build_must_be_stated(load, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(UsageError, match=f"{name} .*in the environment"):
+        load(BOARDS)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        cmake("set(SDKCONFIG config/${BOARD})"),
+        cmake("if(PROD)", "set(SDKCONFIG config/product)", "endif()"),
+        {"build.sh": "idf.py -DSDKCONFIG=config/product build"},
+        preset(SDKCONFIG="${sourceDir}/config/product"),
+    ],
+)
+def test_a_saved_file_that_the_build_may_be_given_must_be_stated(load, files):
+    with pytest.raises(UsageError, match=r"sets SDKCONFIG; .* `sdkconfig_saved = "):
+        load(files | {"config/product": C3_SLOW, "sdkconfig": f"{MSS}=600"})
+    found = load({}, toml='sdkconfig_saved = "config/product"')
+    assert (found.chip.target, found.values[NIST], found.values[MSS]) == ("esp32c3", "n", "1440")
+
+
+def test_a_stated_saved_file_that_is_misspelt_or_overridden_is_refused(load):
+    with pytest.raises(UsageError, match="prodcut: no such file"):
+        load(toml='sdkconfig_saved = "prodcut"')
+    with pytest.raises(UsageError, match='in every build, to "b"; remove `sdkconfig_saved`'):
+        load(cmake("set(SDKCONFIG b)") | BOARDS, toml='sdkconfig_saved = "a/sdkconfig.defaults"')
 
 
 @pytest.mark.parametrize("name", ["sdkconfig_mini", "configs/shipped/sdkconfig.defaults"])

@@ -12,7 +12,7 @@ from joulegate.build.toolchain import Build
 from joulegate.cache import digest
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
-from joulegate.options.evidence import numbers
+from joulegate.options.clues import numbers
 from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.setup import Setup
 

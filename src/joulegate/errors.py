@@ -22,8 +22,9 @@ class UsageError(JoulegateError):
 class NoResults(JoulegateError):
     """pytest ended without a run, and has said why."""
 
-    def __init__(self, status: int) -> None:
-        super().__init__(f"pytest left no results (exit code {status})")
+    def __init__(self, status: int, said: str = "") -> None:
+        """`said` is its last words, if no one has seen them."""
+        super().__init__(said or f"pytest left no results (exit code {status})")
         self.exit_code = status if status > 0 else Verdict.INCONCLUSIVE.exit_code
 
 

@@ -64,6 +64,12 @@ def output_of(
         raise RigFault(str(error)) from error
 
 
+def without_repository() -> dict[str, str]:
+    """The environment, but for what git gives its hooks: that would aim git at their repository."""
+    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    return {name: value for name, value in os.environ.items() if name not in inherited}
+
+
 def _end_group(process: subprocess.Popen[str]) -> None:
     for number in (signal.SIGTERM, signal.SIGKILL):  # on the first, ninja ends its compilers
         with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):

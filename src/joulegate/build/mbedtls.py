@@ -13,7 +13,7 @@ from joulegate.errors import RigFault, UsageError
 from joulegate.files import MIB, read_text
 from joulegate.options.release import not_at_hand
 from joulegate.options.sdkconfig import Sdkconfig, load_sdkconfig
-from joulegate.programs import output_of
+from joulegate.programs import output_of, without_repository
 
 IN_ESP_IDF = Path("components", "mbedtls", "mbedtls")
 _DOWNLOAD_DEADLINE_S = 600
@@ -219,8 +219,6 @@ def _patched(tree: Tree, paths: list[Path]) -> Tree:
 
 
 def _run(command: list[str], folder: Path, stdin: str = "") -> None:
-    # Inside another repository, or from one of its hooks, git would act on that one instead.
-    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    environment = {name: value for name, value in os.environ.items() if name not in inherited}
-    environment["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
+    # Inside another repository, git would act on that one instead.
+    environment = without_repository() | {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
     output_of(command, folder, _DOWNLOAD_DEADLINE_S, stdin, environment)

@@ -20,6 +20,8 @@ COMMANDS = {
     "baseline": "Update a rig's baseline.",
     "calibrate": "Measure a rig's noise, and the smallest change that it can catch.",
     "compare": "Compare two runs or baselines.",
+    "bisect": "Find the commit at which cells got worse.",
+    "tune": "Find the options that suit some cells best.",
     "merge": "Join the runs of several rigs.",
     "report": "Draw a run, or the history in a folder of runs.",
     "export": "Write a run as CSV, or for Bencher or github-action-benchmark.",

@@ -7,8 +7,7 @@ import click
 
 from joulegate import api
 from joulegate.api.baselines import Update
-from joulegate.cli.shared import with_project
-from joulegate.config.gating import FEWEST_REQUESTS
+from joulegate.cli.shared import PASS_TO_PYTEST, selection, with_project, with_selection
 from joulegate.config.project import Project
 from joulegate.errors import UsageError
 from joulegate.gate.update import Change, changes, stale_cells
@@ -17,25 +16,13 @@ from joulegate.records.results import Results
 from joulegate.report import words
 from joulegate.text import printable
 
-PASS_TO_PYTEST = {"ignore_unknown_options": True}
-
 
 def with_runs(command: Callable[..., None]) -> Callable[..., None]:
     """The options of a command that measures the suite, or takes runs that already did."""
-    for option in (
-        click.argument("extra", nargs=-1, type=click.UNPROCESSED, metavar="[PYTEST_ARG|RUN]..."),
-        click.option(
-            "--from", "stored", is_flag=True, help="Take the RUNs given; measure nothing."
-        ),
-        click.option(
-            "--requests",
-            type=click.IntRange(FEWEST_REQUESTS),
-            help="Requests a cell in each run. By default the rig's baseline_requests.",
-        ),
-        click.option("-k", "keyword", metavar="EXPR", help="Only the tests that match."),
-    ):
-        command = option(command)
-    return with_project(command)
+    stored = click.option(
+        "--from", "stored", is_flag=True, help="Take the RUNs given; measure nothing."
+    )
+    return with_project(with_selection(stored(command), "[PYTEST_ARG|RUN]..."))
 
 
 def stored_runs(paths: Sequence[str], **unused: object) -> list[Results]:
@@ -46,10 +33,6 @@ def stored_runs(paths: Sequence[str], **unused: object) -> list[Results]:
         flag = "-k" if given[0] == "keyword" else f"--{given[0]}"
         raise click.UsageError(f"--from takes runs as they are, so {flag} cannot go with it")
     return [api.load_results(Path(path)) for path in paths]
-
-
-def selection(keyword: str | None, extra: Sequence[str]) -> Sequence[str]:
-    return ["-k", keyword, *extra] if keyword else extra
 
 
 @click.group()

@@ -7,7 +7,8 @@ import click
 from joulegate import api
 from joulegate.api.baselines import CALIBRATION_RUNS
 from joulegate.build.esp_idf.recipe import PADDING
-from joulegate.cli.baseline import PASS_TO_PYTEST, selection, stored_runs, with_runs
+from joulegate.cli.baseline import stored_runs, with_runs
+from joulegate.cli.shared import PASS_TO_PYTEST, selection
 from joulegate.config.project import Project
 from joulegate.gate.calibration import FEWEST_RUNS
 from joulegate.gate.sensitivity import sensitivity

@@ -1,5 +1,6 @@
 """What the command line can choose, for pytest and `joulegate` alike."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -32,6 +33,29 @@ RIG_OPTIONS = (
 )
 
 
+class Variant(NamedTuple):
+    """Other firmware than the working tree and the command line give."""
+
+    commit: str = ""
+    of_mbedtls: bool = False
+    """The commit is in the history of `--mbedtls-src`, and not in the project's."""
+    sdkconfig_set: tuple[str, ...] = ()
+    as_committed: bool = False
+    """The command line's options, library and build folder are left out."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Variant":
+        variant = cls(*json.loads(text))
+        return variant._replace(sdkconfig_set=tuple(variant.sdkconfig_set))
+
+
+AS_IT_IS = Variant()
+
+
+def as_committed(revision: str) -> Variant:
+    return Variant(revision, as_committed=True)
+
+
 @dataclass(frozen=True)
 class Options:
     rig: str | None = None
@@ -41,11 +65,21 @@ class Options:
     baseline: Path | None = None
     tolerance: float | None = None
     requests: int | None = None
+    variant: Variant = AS_IT_IS
+    """What is measured."""
+    against: Variant | None = None
+    """What it is held to, in place of the baseline."""
 
     def gate_arguments(self) -> list[str]:
         """Those that only pytest takes."""
         tolerance = None if self.tolerance is None else f"{self.tolerance * 100:.12g}%"
         given = {"tolerance": tolerance, "requests": self.requests}
+        if self.variant != AS_IT_IS:
+            given["joulegate-variant"] = json.dumps(self.variant)
+        if self.against and self.against.as_committed:
+            given["against"] = self.against.commit
+        elif self.against:
+            given["joulegate-against"] = json.dumps(self.against)
         return [f"--{name}={value}" for name, value in given.items() if value is not None]
 
     def as_arguments(self) -> list[str]:

@@ -113,7 +113,7 @@ class Gate:
         return {name: n for name, n in totals.items() if n > len(samples.get(name, []))}
 
     def judge(self, cell: Cell, metrics: Sequence[str], samples: Samples) -> Judgement:
-        usable = [name for name in metrics if _usable(samples.get(name, []))]
+        usable = [name for name in metrics if is_usable(samples.get(name, []))]
         comparisons = [
             self._compare_samples(cell, metric_named(name), samples[name]) for name in usable
         ]
@@ -145,7 +145,7 @@ class Gate:
         fewest = 1 if metric is FIRST_REQUEST else _count(metric, requests)
         if n < fewest:
             return fewest
-        if not _usable(values) or self._settled(cell, metric, values):
+        if not is_usable(values) or self._settled(cell, metric, values):
             return n
         return min(n + max(n // 2, 1), self._last(metric))
 
@@ -161,9 +161,12 @@ class Gate:
         threshold = self.threshold(cell, metric)
         if threshold is None:
             return True
-        now = summarise(metric, values, self._gating.stalls)
+        now = self._figure(metric, values)
         doubtful = self._stall_chance(cell, threshold, now) < _SUSPICIOUS
         return threshold.settled(now) and not doubtful and not _swings(threshold, values)
+
+    def _figure(self, metric: Metric, values: Sequence[float]) -> Figure:
+        return summarise(metric, values, self._gating.stalls)
 
     def _stall_chance(self, cell: Cell, threshold: Threshold, now: Figure) -> float:
         """That the network explains a cell's stalls. It is 1 if they are within the tolerance."""
@@ -248,7 +251,7 @@ class Gate:
         return drift
 
     def _compare_samples(self, cell: Cell, metric: Metric, values: list[float]) -> Comparison:
-        return self._compare(cell, metric, summarise(metric, values, self._gating.stalls), values)
+        return self._compare(cell, metric, self._figure(metric, values), values)
 
     def _compare(
         self, cell: Cell, metric: Metric, now: Figure, values: Sequence[float] = ()
@@ -346,7 +349,7 @@ def _count(metric: Metric, requests: int) -> int:
     return first_requests(requests) if metric is FIRST_REQUEST else requests
 
 
-def _usable(values: Sequence[float]) -> bool:
+def is_usable(values: Sequence[float]) -> bool:
     return bool(values) and all(map(math.isfinite, values))
 
 

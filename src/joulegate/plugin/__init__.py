@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from joulegate.config.options import RIG_OPTIONS, empty_flags
+from joulegate.config.options import AS_IT_IS, RIG_OPTIONS, Variant, as_committed, empty_flags
 from joulegate.plugin import invocation
 from joulegate.plugin.controller import Controller
 from joulegate.plugin.sweeper import SWEEPER, Sweeper
@@ -37,6 +37,15 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     add("--requests", type=int, metavar="N", help="Take N samples a cell, and do not stop early.")
     add("--results-dir", metavar="DIR", help="Where the run's files go (default: results).")
     add("--record", action="store_true", help="Compare with nothing, as a baseline update does.")
+    add(
+        "--against",
+        type=as_committed,
+        metavar="REV",
+        help="Compare with the firmware of this commit, not with the baseline.",
+    )
+    # For api/variants.py.
+    add("--joulegate-variant", type=Variant.parse, default=AS_IT_IS, help=argparse.SUPPRESS)
+    add("--joulegate-against", type=Variant.parse, dest="against", help=argparse.SUPPRESS)
     add("--joulegate-plan", type=Path, help=argparse.SUPPRESS)  # for suite/collect.py
 
     # No later hook is called if the command line does not parse.

@@ -72,7 +72,7 @@ class Controller:
         """The command was the one for a rig's whole suite, and no test asked for `bench`."""
         config = self._config
         lists = invocation.only_lists(config)
-        if lists or config.option.record or status not in invocation.COMPLETE:
+        if lists or not invocation.uses_baseline(config) or status not in invocation.COMPLETE:
             return False
         ours = config.option.rig or invocation.has_suites_settings(config)
         return bool(ours) and invocation.is_whole_suite(config)

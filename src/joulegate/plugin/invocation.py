@@ -12,7 +12,7 @@ from joulegate.config.root import OWN_PYTEST_FILE, SETTINGS_FILE, find_root
 
 COMPLETE = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 """How pytest ends when nothing has stopped it."""
-NAMING_FLAGS = {*(option.flag for option in RIG_OPTIONS), "--results-dir"}
+NAMING_FLAGS = {*(option.flag for option in RIG_OPTIONS), "--results-dir", "--against"}
 """Our options whose value is a name or a path."""
 _FLAGS = {*NAMING_FLAGS, "--tolerance", "--requests", "--record"}
 
@@ -57,6 +57,10 @@ def results_dir(config: pytest.Config) -> Path:
 
 def has_our_options(config: pytest.Config) -> bool:
     return any(argument.partition("=")[0] in _FLAGS for argument in arguments(config))
+
+
+def uses_baseline(config: pytest.Config) -> bool:
+    return not (config.option.record or config.option.against)
 
 
 def only_lists(config: pytest.Config) -> bool:

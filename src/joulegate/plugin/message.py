@@ -17,6 +17,8 @@ class Message(Record):
     """What collection found, which xdist does not show."""
     results: list[CellResult] = []
     details: dict[str, Detail] = {}
+    details_before: dict[str, Detail] = {}
+    """Of the firmware that `--against` names."""
     setup: Setup | None = None
     baseline: BaselineStamp | None = None
     failure: str = ""

@@ -7,7 +7,7 @@ from _pytest._io import TerminalWriter
 from _pytest.junitxml import xml_key
 from rich.console import Console
 
-from joulegate.plugin.invocation import results_dir
+from joulegate.plugin.invocation import results_dir, uses_baseline
 from joulegate.plugin.settings import project_of
 from joulegate.plugin.sweeper import SWEEPER
 from joulegate.records.detail import Detail, details_if_readable
@@ -18,9 +18,11 @@ from joulegate.report.terminal import print_run
 from joulegate.text import escape_unencodable_output
 
 
-def save(config: pytest.Config, run: Run, details: dict[str, Detail]) -> None:
+def save(
+    config: pytest.Config, run: Run, details: dict[str, Detail], before: dict[str, Detail]
+) -> None:
     project = project_of(config)
-    before = {} if config.option.record else details_if_readable(project.baseline_path)
+    before = details_if_readable(project.baseline_path) if uses_baseline(config) else before
     write_results(results_dir(config), run, details, before, project.settings.battery)
     config.stash[SWEEPER].keep = True  # even if the terminal is gone, as after `pytest | head`
 

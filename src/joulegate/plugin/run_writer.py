@@ -33,6 +33,7 @@ class RunWriter:
         self._started_s = started_s
         self._outcomes = Outcomes()
         self._details: dict[str, Detail] = {}
+        self._details_before: dict[str, Detail] = {}
         self._setups: list[Setup] = []
         self._baseline: BaselineStamp | None = None
         self._usage_error = ""
@@ -48,6 +49,7 @@ class RunWriter:
         self._outcomes.results.setdefault(node_id, []).extend(message.results)
         self._notes = self._notes or message.notes
         self._details |= message.details
+        self._details_before |= message.details_before
         self._baseline = self._baseline or message.baseline
         self._usage_error = self._usage_error or message.usage_error
         if message.failure:
@@ -86,7 +88,7 @@ class RunWriter:
         return USAGE_EXIT_CODE if self._usage_error else status
 
     def _publish(self, run: Run, status: int, terminal: TerminalWriter) -> int:
-        save(self._config, run, self._details)
+        save(self._config, run, self._details, self._details_before)
         if not self._config.option.record:
             show(self._config, run, terminal)
         ended_early = status not in invocation.COMPLETE
@@ -115,7 +117,7 @@ class RunWriter:
         self._concluded = run = self._run(project, ended_early)
         if ended_early or not invocation.is_whole_suite(config):
             return
-        if config.option.record:
+        if not invocation.uses_baseline(config):
             self._concluded = as_whole_suite(run, project.rig_name, None)
         else:
             baseline = load_baseline(project.baseline_path)

@@ -19,7 +19,15 @@ def project_of(config: pytest.Config) -> Project:
     if given.requests is not None and not 1 <= given.requests <= MOST_REQUESTS:
         raise UsageError(f"--requests takes 1 to {MOST_REQUESTS:,}, not {given.requests}")
     chosen = {option.field: getattr(given, option.field) for option in RIG_OPTIONS}
-    options = Options(**chosen, tolerance=tolerance, requests=given.requests)
+    if given.against and given.record:
+        raise UsageError("--record compares with nothing, so --against cannot go with it")
+    options = Options(
+        **chosen,
+        tolerance=tolerance,
+        requests=given.requests,
+        variant=given.joulegate_variant,
+        against=given.against,
+    )
     return load_project(options, config.rootpath)
 
 

@@ -12,6 +12,7 @@ from typing import Any, Self
 import pytest
 
 from joulegate import api, plugins
+from joulegate.build.variant import varied
 from joulegate.config.base import key_aliases
 from joulegate.config.project import Project
 from joulegate.errors import Fault, JoulegateError, UsageError
@@ -79,6 +80,15 @@ class Worker:
             self._warnings = load_sdkconfig(project).warnings
         return project
 
+    @cached_property
+    def _before(self) -> Project | None:
+        """With the options of the firmware that `--against` names."""
+        if not (variant := self._project.options.against):
+            return None
+        with varied(self._project, variant) as project:
+            load_sdkconfig(project := project.for_one_run())
+            return project
+
     # Collection
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
@@ -109,7 +119,8 @@ class Worker:
 
     def _row(self, obstacle: Callable[..., str | None], case: Case, *values: object) -> Any:
         why = obstacle(self._project, **case)
-        marks = [getattr(pytest.mark, _LEFT_OUT)(why)] if why else []
+        is_lost = why and self._before and not obstacle(self._before, **case)
+        marks = [getattr(pytest.mark, _LEFT_OUT)(why, is_lost=is_lost)] if why else []
         return pytest.param(*values, id=case_id(case), marks=marks)
 
     def pytest_exception_interact(self, report: pytest.CollectReport | pytest.TestReport) -> None:
@@ -130,7 +141,7 @@ class Worker:
         for item in items:
             if item not in others and (mark := item.get_closest_marker(_LEFT_OUT)):
                 self._left_out.setdefault(mark.args[0], []).append(item.name)
-                if planned_cell(item).id in self._owed:
+                if mark.kwargs["is_lost"] or planned_cell(item).id in self._owed:
                     item.add_marker(pytest.mark.skip(mark.args[0]))  # which is inconclusive
                 else:
                     others.add(item)
@@ -142,7 +153,7 @@ class Worker:
     @cached_property
     def _owed(self) -> Collection[str]:
         """The baseline's cells, in a run of part of the suite. A whole one accounts for them."""
-        if self._config.option.record or invocation.is_whole_suite(self._config):
+        if not invocation.uses_baseline(self._config) or invocation.is_whole_suite(self._config):
             return ()
         with suppress(UsageError):  # the session reports a baseline that cannot be read
             if baseline := load_baseline(self._project.baseline_path):
@@ -233,8 +244,11 @@ class Worker:
             notes=self._notes if selected and hasattr(self._config, "workerinput") else [],
             results=[result.record for result in results],
             details={result.record.cell.id: result.detail for result in results},
+            details_before={
+                each.record.cell.id: each.detail_before for each in results if each.detail_before
+            },
             setup=session.setup if session and results else None,
-            baseline=session.baseline.stamp if session and session.baseline else None,
+            baseline=session.stamp if session else None,
             failure="" if by_verdict else as_unicode(f"{type(error).__name__}: {error}"),
             fault=error.verdict if isinstance(error, Fault) else None,
             usage_error=as_unicode(self._usage_error),

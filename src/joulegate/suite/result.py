@@ -20,6 +20,8 @@ class Result:
     account: Account | None = None
     """The device's own account of the last sample: steps, bytes, a workload's output."""
     recording: bool = False
+    detail_before: Detail | None = None
+    """If the firmware that it is held to was measured beside it."""
 
     @property
     def verdict(self) -> Verdict:

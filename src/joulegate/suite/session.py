@@ -8,21 +8,21 @@ from typing import Self
 from joulegate.config.project import Project
 from joulegate.errors import Fault, RigFault, RigLimit, UsageError, suggestion
 from joulegate.gate.cause import explain
-from joulegate.gate.judge import Gate
-from joulegate.records.baseline import load_baseline
+from joulegate.gate.judge import Gate, Judgement
+from joulegate.records.baseline import Baseline, load_baseline
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, details_if_readable
-from joulegate.records.metrics import find_metric, metric_names
+from joulegate.records.metrics import Samples, find_metric, metric_names
 from joulegate.records.results import Results
-from joulegate.records.run import CellResult, Run
+from joulegate.records.run import BaselineStamp, CellResult, Run
 from joulegate.records.setup import Setup
 from joulegate.rigs.base import Rig
 from joulegate.rigs.opening import open_rig
 from joulegate.suite.result import Result
+from joulegate.suite.sampling import Sampling
 from joulegate.suite.source import describe_source
 from joulegate.verdict import Verdict
 from joulegate.workloads.plan import Plan
-from joulegate.workloads.probe import DeviceProbe
 
 _CELLS_BEFORE_GIVING_UP = 2
 
@@ -58,7 +58,7 @@ class Session:
             raise self._given_up
         if not self._rig:
             try:
-                self._rig = open_rig(self.project)
+                self._rig = self._open()
             except Fault as fault:
                 self._given_up = fault
                 raise
@@ -69,19 +69,24 @@ class Session:
         return self._rig.setup if self._rig else None
 
     @property
+    def stamp(self) -> BaselineStamp | None:
+        """What its cells are held to."""
+        return self.baseline.stamp if self.baseline else None
+
+    @property
     def results(self) -> Results:
         """All that it has measured so far."""
-        rig, baseline = self.project.rig_name, self.baseline
+        rig = self.project.rig_name
         run = Run(
             started=self._started,
             elapsed_s=round((datetime.now(UTC) - self._started).total_seconds(), 3),
             source=describe_source(self.project.root),
             setups={rig: self.setup} if self.setup else {},
-            baselines={rig: baseline.stamp} if baseline else {},
+            baselines={rig: self.stamp} if self.stamp else {},
             cells=[each.record for each in self._measured],
         )
         details = {each.record.cell.id: each.detail for each in self._measured}
-        return Results(run, details, self._baseline_details if baseline else {})
+        return Results(run, details, self._baseline_details if self.stamp else {})
 
     def measure(self, plan: Plan) -> Result:
         """A fault comes back as the cell's verdict. Only a `UsageError` is raised."""
@@ -89,6 +94,9 @@ class Session:
             raise UsageError(f"unknown metric {name}{suggestion(name, metric_names())}")
         self._measured.append(result := self._tried(plan))
         return result
+
+    def _open(self) -> Rig:
+        return open_rig(self.project)
 
     def _tried(self, plan: Plan) -> Result:
         cell = plan.cell
@@ -106,27 +114,27 @@ class Session:
             return self._faulted(cell, RigFault("this host ran out of memory"))
 
     def _judged(self, plan: Plan) -> Result:
-        cell, probe = plan.cell, plan.probe(self.rig)
-        metrics = [name for name in plan.metrics if name not in self.rig.lacks]
-        samples = probe.samples
-        on_device = probe if isinstance(probe, DeviceProbe) else None
-        if on_device:
-            found = {"inputs": cell.inputs | on_device.inputs, "negotiated": on_device.negotiated}
-            cell = cell.model_copy(update=found)
-        while wanted := self._gate.wanted(cell, metrics, samples, plan.long_run):
-            had = {name: len(samples.get(name, [])) for name in wanted}
-            probe.extend(wanted)
-            if missing := [name for name in wanted if len(samples.get(name, [])) == had[name]]:
-                raise RigFault(f"the rig gave no samples of {', '.join(missing)}")
+        sampling = Sampling(plan, self.rig)
+        sampling.satisfy(self._gate)
+        judgement = self._gate.judge(sampling.cell, sampling.metrics, sampling.samples)
+        is_news = self.baseline and judgement.verdict is not Verdict.PASS
+        detail_before = self._baseline_details.get(plan.cell.id) if is_news else None
+        return self._result(sampling, sampling.samples, judgement, self.baseline, detail_before)
+
+    def _result(
+        self,
+        sampling: Sampling,
+        samples: Samples,
+        judgement: Judgement,
+        baseline: Baseline | None,
+        detail_before: Detail | None,
+    ) -> Result:
         self._faulty_cells = 0
-        judgement, detail = self._gate.judge(cell, metrics, samples), probe.detail()
+        cell, detail, on_device = sampling.cell, sampling.probe.detail(), sampling.on_device
         cause = []
-        if self.baseline and judgement.verdict is not Verdict.PASS:
-            old_setup, old_detail = (
-                self.baseline.setup_of(cell),
-                self._baseline_details.get(cell.id),
-            )
-            cause = explain(judgement.comparisons, old_setup, self.rig.setup, old_detail, detail)
+        if baseline and self.setup and judgement.verdict is not Verdict.PASS:
+            before = baseline.setup_of(cell)
+            cause = explain(judgement.comparisons, before, self.setup, detail_before, detail)
         record = CellResult(
             cell=cell,
             rig=self.project.rig_name,
@@ -134,7 +142,7 @@ class Session:
             reason=judgement.reason,
             comparisons=judgement.comparisons,
             cause=cause,
-            samples={name: samples[name] for name in metrics},
+            samples=samples,
             supply_volts=on_device.supply_volts if on_device else None,
         )
         return Result(record, detail, on_device.last if on_device else None, self._recording)

@@ -1,0 +1,70 @@
+"""Compares variants of a project's firmware, with as few measurements as its rig allows."""
+
+from collections.abc import Iterator, Sequence
+
+from joulegate.api.measuring import measure_each
+from joulegate.config.options import Variant
+from joulegate.config.project import Project
+from joulegate.errors import JoulegateError, NoResults, UsageError
+from joulegate.gate.compare import Side, compared
+from joulegate.records.results import Results
+from joulegate.verdict import INTERRUPTED_EXIT_CODE
+
+Outcome = Results | JoulegateError
+"""A variant held to another, or why there is nothing to hold."""
+
+
+class Variants:
+    def __init__(self, project: Project, pytest_args: Sequence[str]) -> None:
+        if not project.rig.has_firmware:
+            raise UsageError(f"rig {project.rig_name} runs no firmware")
+        if project.options.firmware:
+            raise UsageError("each variant is built from its sources, so leave out --firmware")
+        self.project = project
+        self.measurements = 0
+        self._pytest_args = list(pytest_args)
+        self._recorded: dict[Variant, Results | NoResults] = {}
+        self._cells = 0
+
+    def leave_out(self, tests: Sequence[str]) -> None:
+        """From now on, by their node ids."""
+        self._pytest_args += [f"--deselect={each}" for each in tests]
+        self._cells -= len(tests)
+
+    def compare(self, before: Variant, others: Sequence[Variant]) -> Iterator[Outcome]:
+        """Each of the others against `before`, in order, as soon as it is measured."""
+        if self.project.rig.assumed_drift:  # so the two must take turns on the rig
+            pairs = [self.project.with_options(variant=each, against=before) for each in others]
+            yield from self._measured(pairs, record=False)
+            return
+        requests = self.project.options.requests or self.project.rig.baseline_requests
+        new = [each for each in dict.fromkeys([before, *others]) if each not in self._recorded]
+        projects = [self.project.with_options(variant=each, requests=requests) for each in new]
+        coming = zip(new, self._measured(projects, record=True), strict=True)
+        for other in others:
+            while not {before, other} <= self._recorded.keys():
+                self._recorded.update([next(coming)])
+            yield self._compared(self._recorded[before], self._recorded[other])
+
+    def _measured(self, projects: list[Project], *, record: bool) -> Iterator[Results | NoResults]:
+        for each in measure_each(projects, *self._pytest_args, record=record, cells=self._cells):
+            self.measurements += 1
+            if each.exit_code == INTERRUPTED_EXIT_CODE and isinstance(each, Results):
+                raise KeyboardInterrupt
+            if isinstance(each, Results):
+                self._cells = len(each.run.cells)
+            yield each
+
+    def _compared(self, before: Results | NoResults, now: Results | NoResults) -> Outcome:
+        if isinstance(before, NoResults):
+            return before
+        if isinstance(now, NoResults) or not now.run.setups:
+            return now
+        if not before.run.setups:
+            return before
+        rules, tolerance = (self.project.rig, None), self.project.options.tolerance
+        a, b = Side("the one", before.run, before.details), Side("the other", now.run, now.details)
+        try:
+            return Results(compared(a, b, lambda _: rules, tolerance), now.details, before.details)
+        except UsageError as unlike:
+            return unlike

@@ -1,0 +1,1 @@
+"""Finds the commits at which cells got worse."""

@@ -1,0 +1,115 @@
+"""A git repository that is only read: its commits, and copies of them in the cache."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from joulegate.cache import digest
+from joulegate.errors import RigFault, UsageError
+from joulegate.paths import cache_dir
+from joulegate.programs import output_of, without_repository
+from joulegate.records.setup import Source
+
+_DEADLINE_S = 600
+_SUBMODULE = "160000 "
+# Each of these would leave out files, or write into the user's own .git.
+_OFF = ("core.sparseCheckout", "core.splitIndex", "core.fsmonitor", "submodule.recurse")
+
+
+@dataclass(frozen=True)
+class Repository:
+    top: Path
+    git_dir: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> Self:
+        try:
+            git_dir = _git(folder, "rev-parse", "--absolute-git-dir")
+            up = _git(folder, "rev-parse", "--show-cdup")
+        except RigFault as error:
+            raise UsageError(f"git finds no commits of {folder}: {error}") from error
+        return cls((folder / up).resolve(), Path(git_dir))
+
+    def commit(self, revision: str) -> Source:
+        try:
+            name = self._ask("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+            subject = self._ask("log", "-1", "--no-show-signature", "--format=%s", name, "--")
+        except RigFault as error:
+            raise UsageError(f"{self.top} has no commit {revision}{self._if_shallow()}") from error
+        return Source(commit=name, subject=subject)
+
+    def parents(self, commit: str) -> list[str]:
+        return self._ask("rev-parse", f"{commit}^@").split()
+
+    def fork_point(self, one: str, other: str) -> str | None:
+        try:
+            return self._ask("merge-base", one, other)
+        except RigFault:  # which is how git says that they share no history
+            return None
+
+    def line(self, first: str, last: str) -> list[str]:
+        """The commits from one to the other, each a parent of the next. First parents win."""
+        listed = self._ask("rev-list", "--ancestry-path", "--parents", f"{first}..{last}", "--")
+        parents = {commit: rest for commit, *rest in map(str.split, listed.splitlines())}
+        if last not in parents:
+            raise UsageError(f"{first[:7]} does not come before {last[:7]}{self._if_shallow()}")
+        line = [last]
+        while line[-1] != first:
+            line.append(
+                next(each for each in parents[line[-1]] if each in parents or each == first)
+            )
+        return line[::-1]
+
+    @contextmanager
+    def checkout(self, commit: str) -> Iterator[Path]:
+        """A folder with the commit's files, for as long as the block lasts.
+
+        It is used again, so that git writes only what differs, and ESP-IDF builds only that.
+        """
+        home = cache_dir() / "checkouts" / digest(str(self.git_dir))[:16]
+        for number in count():
+            try:
+                held = FileLock(home / f"{number}.lock").acquire(blocking=False)
+            except Timeout:
+                continue
+            with held:
+                self._copy(commit, home / str(number))
+                yield home / str(number)
+            return
+
+    def _copy(self, commit: str, folder: Path) -> None:
+        """The folder is a repository with an index alone, so git can tell what it ignores."""
+        folder.mkdir(parents=True, exist_ok=True)
+        form = self._ask("rev-parse", "--show-object-format")
+        _git(folder, "init", "--quiet", "--template=", f"--object-format={form}")
+        (folder / ".git" / "index.lock").unlink(missing_ok=True)  # of a run that was killed
+        ours = [f"--git-dir={self.git_dir}", f"--work-tree={folder}"]
+        ours += [word for name in _OFF for word in ("-c", f"{name}=false")]
+
+        def git(*arguments: str) -> str:
+            return _git(folder, *ours, *arguments, GIT_INDEX_FILE=str(folder / ".git" / "index"))
+
+        git("read-tree", "--reset", "-u", commit)
+        git("clean", "-ffdxq")
+        for entry in git("ls-files", "--stage", "-z").split("\0"):
+            facts, _, path = entry.partition("\t")
+            if facts.startswith(_SUBMODULE) and (self.top / path / ".git").exists():
+                submodule = self.around(self.top / path)
+                submodule._copy(submodule.commit(facts.split()[1]).commit, folder / path)
+
+    def _if_shallow(self) -> str:
+        is_shallow = self._ask("rev-parse", "--is-shallow-repository") == "true"
+        return "; the clone is shallow, so run `git fetch --unshallow`" * is_shallow
+
+    def _ask(self, *arguments: str) -> str:
+        return _git(self.top, f"--git-dir={self.git_dir}", *arguments)
+
+
+def _git(folder: Path, *arguments: str, **variables: str) -> str:
+    environment = without_repository() | variables
+    return output_of(["git", *arguments], folder, _DEADLINE_S, environment=environment).strip()

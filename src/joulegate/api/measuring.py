@@ -14,12 +14,12 @@ from joulegate.records.results import Results, load_results
 from joulegate.records.run import RUN_FILE
 from joulegate.report.folder import clear_results
 from joulegate.signals import interrupt_on_sigterm
+from joulegate.suite.collect import QUIET, elsewhere, folder_for
 
 _GRACE_S = 3
 _CELLS_A_WORKER = 3
 """Fewer take less time than a worker does to start."""
 _LAST_LINES = 15
-_QUIET = {"PYTHONDONTWRITEBYTECODE": "1", "PY_COLORS": "0"}
 
 
 def measure(
@@ -67,14 +67,12 @@ def _started(
         folder, log = (out or Path(scratch)).absolute(), Path(scratch, "log")
         clear_results(folder)
         ours = [*project.options.gate_arguments(), *["--record"] * record]
-        ours += [f"--results-dir={folder}", *[f"--override-ini=cache_dir={scratch}/cache"] * quiet]
-        # Paths among the user's arguments are relative to where they are.
-        paths = any(os.path.exists(each.split("::")[0]) for each in pytest_args)  # noqa: PTH110
+        ours += [f"--results-dir={folder}", *elsewhere(Path(scratch)) * quiet]
         with log.open("wb") as file:
             pytest = subprocess.Popen(
                 [*project.pytest_command, *pytest_args, *ours],
-                cwd=None if paths else project.root,
-                env=os.environ | _QUIET if quiet else None,
+                cwd=folder_for(project, pytest_args),
+                env=os.environ | QUIET if quiet else None,
                 stdout=file if quiet else None,
                 stderr=file if quiet else None,
             )

@@ -1,12 +1,13 @@
 """Compares variants of a project's firmware, with as few measurements as its rig allows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from joulegate.api.measuring import measure_each
 from joulegate.config.options import Variant
 from joulegate.config.project import Project
-from joulegate.errors import JoulegateError, NoResults, UsageError
+from joulegate.errors import JoulegateError, NoResults, RigFault, UsageError
 from joulegate.gate.compare import Side, compared
+from joulegate.gate.recording import measured
 from joulegate.records.results import Results
 from joulegate.verdict import INTERRUPTED_EXIT_CODE
 
@@ -26,10 +27,11 @@ class Variants:
         self._recorded: dict[Variant, Results | NoResults] = {}
         self._cells = 0
 
-    def leave_out(self, tests: Sequence[str]) -> None:
-        """From now on, by their node ids."""
-        self._pytest_args += [f"--deselect={each}" for each in tests]
-        self._cells -= len(tests)
+    def keep_only(self, tests: Collection[str], among: Iterable[str]) -> None:
+        """From now on. Both are node ids."""
+        others = (each for each in among if not any(test.startswith(each) for test in tests))
+        self._pytest_args += [f"--deselect={each}" for each in others]  # which takes a prefix
+        self._cells = len(tests)
 
     def compare(self, before: Variant, others: Sequence[Variant]) -> Iterator[Outcome]:
         """Each of the others against `before`, in order, as soon as it is measured."""
@@ -45,6 +47,15 @@ class Variants:
             while not {before, other} <= self._recorded.keys():
                 self._recorded.update([next(coming)])
             yield self._compared(self._recorded[before], self._recorded[other])
+
+    def required(self, before: Variant, now: Variant) -> Results:
+        """One comparison that nothing can go on without."""
+        (outcome,) = self.compare(before, [now])
+        if isinstance(outcome, JoulegateError):
+            raise outcome
+        if not outcome.run.setups:
+            raise RigFault(why_not(outcome))
+        return outcome
 
     def _measured(self, projects: list[Project], *, record: bool) -> Iterator[Results | NoResults]:
         for each in measure_each(projects, *self._pytest_args, record=record, cells=self._cells):
@@ -62,9 +73,24 @@ class Variants:
             return now
         if not before.run.setups:
             return before
-        rules, tolerance = (self.project.rig, None), self.project.options.tolerance
-        a, b = Side("the one", before.run, before.details), Side("the other", now.run, now.details)
         try:
-            return Results(compared(a, b, lambda _: rules, tolerance), now.details, before.details)
+            return held_to(self.project, before, now)
         except UsageError as unlike:
             return unlike
+
+
+def held_to(project: Project, before: Results, now: Results) -> Results:
+    a, b = Side("the one", before.run, before.details), Side("the other", now.run, now.details)
+    run = compared(a, b, lambda _: (project.rig, None), project.options.tolerance)
+    return Results(run, now.details, before.details)
+
+
+def why_not(outcome: Outcome) -> str:
+    """That a variant gave no figures, for one cell or for all, in a line."""
+    if isinstance(outcome, JoulegateError):
+        why = str(outcome)
+    else:
+        failed = (each for each in outcome.run.cells if not measured(each))
+        why = next((f"{each.verdict}: {each.reason}" for each in failed), "a cell is missing")
+    first, *rest = why.splitlines()
+    return " ".join([first, *[line.strip() for line in rest if "error" in line][:1]])

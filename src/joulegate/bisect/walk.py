@@ -1,9 +1,9 @@
 """Measures the commits that the search asks for, and follows a loss into a merged branch."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from joulegate.api.variants import Outcome, Variants
+from joulegate.api.variants import Outcome, Variants, why_not
 from joulegate.bisect.losses import Loss, losses_in
 from joulegate.bisect.search import Level, Search, Step
 from joulegate.build.variant import history_of
@@ -82,7 +82,7 @@ class _Walk:
 
         worse = {loss.cell for loss in losses}
         watched = {each.test for each in ends.run.cells if each.cell.id in worse}
-        self._variants.leave_out([*{each.test for each in ends.run.cells} - watched])
+        self._variants.keep_only(watched, (each.test for each in ends.run.cells))
         findings = self._along(line, ends, losses)
         named = min(
             findings,
@@ -158,27 +158,23 @@ class _Walk:
         is_fault = isinstance(outcome, Results) and outcome.verdict is Verdict.RIG_FAULT
         self._rig_faults = self._rig_faults + 1 if is_fault else 0
         if self._rig_faults == _MOST_RIG_FAULTS:
-            raise RigFault(_why(outcome))
+            raise RigFault(why_not(outcome))
         if levels:
             found = f"{max(next(iter(levels.values())).share, 0):.0%} of the loss"
         else:
-            found = f"passed over: {_why(outcome).splitlines()[0]}"
+            found = f"passed over: {why_not(outcome)}"
         self._progress(f"  {commit[:7]} {self._history.commit(commit).subject[:50]:50}  {found}")
 
     def _required(self, before: str, now: str) -> Results:
-        (outcome,) = self._compare(before, [now])
-        if isinstance(outcome, JoulegateError):
-            raise outcome
-        if not outcome.run.setups:
-            raise RigFault(_why(outcome))
-        return outcome
+        return self._variants.required(self._variant(before), self._variant(now))
 
-    def _compare(self, before: str, others: Sequence[str]) -> list[Outcome]:
-        def variant(commit: str) -> Variant:
-            held = () if commit in self._at_that_level else self._held
-            return Variant(commit, self._of_mbedtls, held)
+    def _compare(self, before: str, others: Sequence[str]) -> Iterator[Outcome]:
+        return self._variants.compare(self._variant(before), [*map(self._variant, others)])
 
-        return list(self._variants.compare(variant(before), [*map(variant, others)]))
+    def _variant(self, commit: str) -> Variant:
+        return Variant(
+            commit, self._of_mbedtls, () if commit in self._at_that_level else self._held
+        )
 
 
 def _crashed(results: Results) -> set[str]:
@@ -191,11 +187,3 @@ def _of_the_whole(
     """Shares of a branch's loss, as shares of the loss between the ends."""
     wholes = {loss: whole[loss.cell, loss.metric] for loss in shares}
     return {its: shares[loss] * loss.excess / its.excess for loss, its in wholes.items()}
-
-
-def _why(outcome: Outcome) -> str:
-    if isinstance(outcome, JoulegateError):
-        return str(outcome)
-    failed = (each for each in words.worst_first(outcome.run.cells) if each.reason)
-    unmeasured = sorted(failed, key=lambda each: each.verdict is Verdict.REGRESSION)
-    return next((f"{each.verdict}: {each.reason}" for each in unmeasured), "a cell is missing")

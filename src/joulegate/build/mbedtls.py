@@ -21,6 +21,8 @@ _DOWNLOAD_DEADLINE_S = 600
 # From 4.0 the cryptography is a project of its own, whose folders changed again in 4.1.
 _CRYPTO = "tf-psa-crypto"
 _CRYPTO_SOURCES = ("core", "dispatch", "extras", "platform", "utilities", "drivers/builtin/src")
+PARTS = ("include", "library", _CRYPTO)
+"""The folders of a tree that a build reads. Before 4.0 it has not the last."""
 _SOURCE_FOLDERS = ("library", *(f"{_CRYPTO}/{name}" for name in _CRYPTO_SOURCES))
 _HEADER_FOLDERS = ("include", f"{_CRYPTO}/include", f"{_CRYPTO}/drivers/builtin/include")
 _NO_PART_OF_IT = ("3rdparty", "../port")
@@ -69,7 +71,7 @@ class Tree:
     @property
     def parts(self) -> list[str]:
         """The folders in `root` that hold all that its hash covers."""
-        return ["include", "library", *([_CRYPTO] if self.major == 4 else [])]
+        return [name for name in PARTS if name != _CRYPTO or self.major == 4]
 
     @cached_property
     def sources(self) -> dict[Path, str]:

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from joulegate.cache import digest
 from joulegate.errors import RigFault, UsageError
+from joulegate.files import write_atomically
 from joulegate.paths import cache_dir
 from joulegate.programs import output_of, without_repository
 from joulegate.records.setup import Source
@@ -66,23 +67,40 @@ class Repository:
         return line[::-1]
 
     @contextmanager
-    def checkout(self, commit: str) -> Iterator[Path]:
-        """A folder with the commit's files, for as long as the block lasts.
+    def checkout(self, commit: str, only: tuple[str, ...] = ("",)) -> Iterator[Path]:
+        """A folder with the commit's files whose paths begin with `only`, while the block lasts.
 
         It is used again, so that git writes only what differs, and ESP-IDF builds only that.
         """
-        home = cache_dir() / "checkouts" / digest(str(self.git_dir))[:16]
+        home = cache_dir() / "checkouts" / digest(str(self.git_dir), *only)[:16]
         for number in count():
             try:
                 held = FileLock(home / f"{number}.lock").acquire(blocking=False)
             except Timeout:
                 continue
             with held:
-                self._copy(commit, home / str(number))
+                try:
+                    self._copy(commit, home / str(number), only)
+                except RigFault as error:
+                    raise UsageError(f"git cannot read commit {commit[:7]}: {error}") from error
                 yield home / str(number)
             return
 
-    def _copy(self, commit: str, folder: Path) -> None:
+    def add_generated_files(self, commit: str, folder: Path) -> None:
+        """Mbed TLS commits them for a release and deletes them after it, so take the last one's."""
+        try:
+            release = self._ask("describe", "--tags", "--abbrev=0", commit)
+            deleted = self._ask(
+                "diff", "--name-only", "--no-renames", "--diff-filter=D", release, commit, "--"
+            )
+            ignored = _git(folder, "check-ignore", "--stdin", stdin=deleted)
+        except RigFault:  # there is no release, or nothing is ignored
+            return
+        for name in ignored.splitlines():
+            if name.endswith((".c", ".h")):
+                write_atomically(folder / name, self._ask("show", f"{release}:{name}") + "\n")
+
+    def _copy(self, commit: str, folder: Path, only: tuple[str, ...] = ("",)) -> None:
         """The folder is a repository with an index alone, so git can tell what it ignores."""
         folder.mkdir(parents=True, exist_ok=True)
         form = self._ask("rev-parse", "--show-object-format")
@@ -91,13 +109,16 @@ class Repository:
         ours = [f"--git-dir={self.git_dir}", f"--work-tree={folder}"]
         ours += [word for name in _OFF for word in ("-c", f"{name}=false")]
 
-        def git(*arguments: str) -> str:
-            return _git(folder, *ours, *arguments, GIT_INDEX_FILE=str(folder / ".git" / "index"))
+        def git(*arguments: str, stdin: str = "") -> str:
+            index = str(folder / ".git" / "index")
+            return _git(folder, *ours, *arguments, stdin=stdin, GIT_INDEX_FILE=index)
 
-        git("read-tree", "--reset", "-u", commit)
+        git("read-tree", "--reset", commit)
         git("clean", "-ffdxq")
-        for entry in git("ls-files", "--stage", "-z").split("\0"):
-            facts, _, path = entry.partition("\t")
+        entries = (each.partition("\t") for each in git("ls-files", "--stage", "-z").split("\0"))
+        wanted = {path: facts for facts, _, path in entries if path and path.startswith(only)}
+        git("checkout-index", "--force", "--index", "-z", "--stdin", stdin="\0".join(wanted))
+        for path, facts in wanted.items():
             if facts.startswith(_SUBMODULE) and (self.top / path / ".git").exists():
                 submodule = self.around(self.top / path)
                 submodule._copy(submodule.commit(facts.split()[1]).commit, folder / path)
@@ -110,6 +131,6 @@ class Repository:
         return _git(self.top, f"--git-dir={self.git_dir}", *arguments)
 
 
-def _git(folder: Path, *arguments: str, **variables: str) -> str:
+def _git(folder: Path, *arguments: str, stdin: str = "", **variables: str) -> str:
     environment = without_repository() | variables
-    return output_of(["git", *arguments], folder, _DEADLINE_S, environment=environment).strip()
+    return output_of(["git", *arguments], folder, _DEADLINE_S, stdin, environment).strip()

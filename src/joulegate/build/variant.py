@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from joulegate.build.mbedtls import PARTS
 from joulegate.build.repository import Repository
 from joulegate.config.base import Table
 from joulegate.config.options import Variant
@@ -45,7 +46,12 @@ def varied(project: Project, variant: Variant) -> Iterator[Project]:
         return
     repository = history_of(project, mbedtls=variant.of_mbedtls)
     commit = repository.commit(variant.commit).commit
-    with repository.checkout(commit) as copy:
+    library = options.mbedtls_src if variant.of_mbedtls else None
+    only: tuple[str, ...] = ("",)
+    if library and not project.settings.firmware.patches:  # which may touch any file
+        inside = library.resolve().relative_to(repository.top)
+        only = tuple((inside / name).as_posix() for name in PARTS)
+    with repository.checkout(commit, only) as copy:
 
         def moved(path: Path) -> Path:
             """What lies outside the repository, or git ignores, is in no commit."""
@@ -55,8 +61,9 @@ def varied(project: Project, variant: Variant) -> Iterator[Project]:
             return path if not there.exists() and git_ignores(path) else there
 
         try:
-            if variant.of_mbedtls and options.mbedtls_src:
-                yield project.with_options(mbedtls_src=moved(options.mbedtls_src))
+            if library:
+                repository.add_generated_files(commit, copy)
+                yield project.with_options(mbedtls_src=moved(library))
             else:
                 yield _in_checkout(project, moved)
         except UsageError as error:

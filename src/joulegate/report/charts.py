@@ -111,6 +111,25 @@ def lines(
     return Chart(title, _svg(chart, title, styles), legend, modelled, note)
 
 
+def scatter(
+    title: str, series: Sequence[Line], *, x_title: str, modelled: bool, note: str = ""
+) -> Chart:
+    """Points with no line between them. Later series are drawn over earlier ones."""
+    xs, ys = zip(*(point for each in series for point in each.points), strict=True)
+    chart = _chart(
+        pygal.XY, height=220, x_title=x_title, stroke=False, xrange=_around(xs), range=_around(ys)
+    )
+    for each in series:
+        chart.add(each.name, list(each.points), dots_size=4)
+    legend = [(each.style, each.name) for each in series]
+    return Chart(title, _svg(chart, title, [each.style for each in series]), legend, modelled, note)
+
+
+def _around(values: Sequence[float]) -> Point:
+    margin = (max(values) - min(values)) * 0.05 or 1
+    return min(values) - margin, max(values) + margin
+
+
 def thinned(points: Sequence[Point], most: int) -> list[Point]:
     """About `most` points that keep the ends and every stretch's lowest and highest."""
     if len(points) <= most:

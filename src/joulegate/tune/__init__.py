@@ -1,0 +1,1 @@
+"""Finds the options that suit some cells best."""

@@ -7,6 +7,8 @@ from joulegate.errors import UsageError
 
 RANGES_MV = (40, 80, 160, 320)
 """The INA219's full scale across the shunt, by gain code."""
+_OFFSETS_MV = (0.1, 0.125, 0.15, 0.2)
+_STEP_MV = 0.02
 LONGEST_CAPTURE_S = 1800
 MAX_GAP_ERROR = 0.05
 LIMITS = ("range_ma", "min_ma", "min_volts")
@@ -52,6 +54,14 @@ class Spec:
     @property
     def gain(self) -> int:
         return next(gain for gain, mv in enumerate(RANGES_MV) if mv >= self._range_mv)
+
+    @property
+    def resolution_a(self) -> float:
+        return _STEP_MV / 1000 / self.shunt_ohms
+
+    @property
+    def floor_a(self) -> float:
+        return _OFFSETS_MV[self.gain] / 1000 / self.shunt_ohms + self.resolution_a / 2
 
     @property
     def identity(self) -> dict[str, str]:

@@ -41,6 +41,8 @@ class Ina219Settings(MeterSettings):
     max_gap_error: Percent = MAX_GAP_ERROR
     """How much of a window's charge the gaps in its samples may leave in doubt."""
 
+    finest_floor_a = Spec().floor_a
+
     @property
     def limits(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in LIMITS}

@@ -21,6 +21,7 @@ class LocalMeter:
 
     def __init__(self, spec: Spec, max_gap_error: float = MAX_GAP_ERROR) -> None:
         self.identity = spec.identity
+        self.floor_a, self.resolution_a = spec.floor_a, spec.resolution_a
         self._spec = spec
         self._max_gap_error = max_gap_error
         self._open()
@@ -29,16 +30,16 @@ class LocalMeter:
     def pid(self) -> int:
         return self._process.pid
 
-    def start(self) -> None:
+    def start(self, *, may_sleep: bool = False) -> None:
         if self._process.poll() is not None:  # so that a retry can succeed
             self.close()
             self._open()
-        self._ask(process.START)
+        self._ask(process.START_MAY_SLEEP if may_sleep else process.START)
 
     def stop(self) -> Trace:
         self._ask(process.STOP)
         self._rows.seek(0)
-        return Trace(self._rows.read(), self._max_gap_error)
+        return Trace(self._rows.read(), self._max_gap_error, floor_a=self.floor_a)
 
     def close(self) -> None:
         self._rows.close()

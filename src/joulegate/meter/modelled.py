@@ -19,6 +19,9 @@ class ModelledMeter:
     the number of steps in the load and not its length. A step is blurred over one conversion.
     """
 
+    resolution_a = SHUNT_LSB_MV / 1000 / _SHUNT_OHMS
+    floor_a = resolution_a / 2  # The model has no offset.
+
     def __init__(self, load: Load, supply_volts: float = 5.0) -> None:
         self.identity = {"meter": f"modelled INA219, {_SHUNT_OHMS:g} ohm, {supply_volts:g} V"}
         self._load = load
@@ -31,7 +34,7 @@ class ModelledMeter:
         self._volts = self._driver.bus_volts()
         self.close()
 
-    def start(self) -> None:
+    def start(self, *, may_sleep: bool = False) -> None:
         self._load.forget(keep_from_now=True)
         self._started_s = self._now_s = self._load.now_s
         self._driver.configure(_CONFIG)

@@ -18,7 +18,7 @@ from joulegate.errors import RigFault
 from joulegate.meter.i2c import I2cLink
 from joulegate.meter.sampler import Sampler
 
-START, STOP = b">", b"."
+START, START_MAY_SLEEP, STOP = b">", b"z", b"."
 _NO_CAPTURE = "the meter was stopped with no capture running"
 
 
@@ -47,14 +47,14 @@ class _Parent:
 def _serve(sampler: Sampler, parent: _Parent, trace_fd: int) -> None:
     fault = _NO_CAPTURE
     while True:
-        if parent.command() == START:
-            fault = _capture(sampler, parent, trace_fd)
+        if (command := parent.command()) != STOP:
+            fault = _capture(sampler, parent, trace_fd, may_sleep=command == START_MAY_SLEEP)
         else:
             parent.answer(fault)
             fault = _NO_CAPTURE
 
 
-def _capture(sampler: Sampler, parent: _Parent, trace_fd: int) -> str:
+def _capture(sampler: Sampler, parent: _Parent, trace_fd: int, *, may_sleep: bool) -> str:
     """Answer START and sample until the next command. Returns the answer for STOP."""
     answered = False
 
@@ -65,7 +65,7 @@ def _capture(sampler: Sampler, parent: _Parent, trace_fd: int) -> str:
 
     try:
         with _emptied(trace_fd) as file:
-            sampler.capture(file.write, began, parent.has_spoken)
+            sampler.capture(file.write, began, parent.has_spoken, may_sleep=may_sleep)
     except RigFault as error:
         fault = str(error)
     except OSError as error:

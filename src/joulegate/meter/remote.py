@@ -50,13 +50,17 @@ class RemoteMeter:
             request = json.dumps({"holder": holder, **limits}).encode()
             lease = json.loads(self._call(link, "POST", f"/meters/{name}/lease", request))
             self.identity: dict[str, str] = lease["identity"]
+            self.floor_a: float = lease["floor_a"]
+            self.resolution_a: float = lease["resolution_a"]
             self._lease = f"/leases/{lease['id']}"
             threading.Thread(target=self._renew, args=[lease["lease_s"] / 5], daemon=True).start()
 
-    def start(self) -> None:
+    def start(self, *, may_sleep: bool = False) -> None:
         self._started = None
         with self._connect() as link:
-            self._call(link, "POST", f"{self._lease}/start")
+            self._call(
+                link, "POST", f"{self._lease}/start", json.dumps({"may_sleep": may_sleep}).encode()
+            )
             self._started = self._compare_clocks(link)
 
     def stop(self) -> Trace:
@@ -71,7 +75,10 @@ class RemoteMeter:
         # caller's windows lie between them, so no error in either can push a window outside it.
         rate = (last.there_s - first.there_s) / (last.here_s - first.here_s)
         return Trace(
-            rows, self._max_gap_error, lambda here_s: first.there_s + (here_s - first.here_s) * rate
+            rows,
+            self._max_gap_error,
+            lambda here_s: first.there_s + (here_s - first.here_s) * rate,
+            self.floor_a,
         )
 
     def close(self) -> None:

@@ -72,9 +72,12 @@ class Sampler:
         write: Callable[[bytes], object],
         began: Callable[[], object],
         ended: Callable[[], bool],
+        *,
+        may_sleep: bool = False,
     ) -> None:
         """Write a trace that covers the time from the call of `began` until `ended` says so."""
         now = self._clock.now
+        self._may_sleep = may_sleep
         self._chip.configure(self._config)
         self._clock.sleep(_SHUNT_WAIT_S)
         time_s, self._last_ma = self._read()
@@ -149,7 +152,7 @@ class Sampler:
         self._checked = self._totals.time_s, self._totals.charge_mc
         mean_ma = (self._totals.charge_mc - since_mc) / (self._totals.time_s - since_s)
         self._check_direction(mean_ma)
-        if abs(mean_ma) < spec.min_ma:
+        if abs(mean_ma) < spec.min_ma and not self._may_sleep:
             raise RigFault(
                 f"the meter reads {mean_ma:.1f} mA at {volts:.2f} V, too little for a running"
                 f" board (`min_ma` is {spec.min_ma:g}); check that the board is on and that no"

@@ -6,6 +6,7 @@ import math
 import socket
 import sys
 import time
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -92,8 +93,11 @@ class _Handler(BaseHTTPRequestHandler):
                 return {"now_s": time.monotonic()}
             case "POST", "meters", name, "lease":
                 lease = leases.take(name, *_lease_request(body))
-                identity = lease.meter.identity
-                return {"id": lease.id, "lease_s": leases.lease_s, "identity": identity}
+                facts = {
+                    name: getattr(lease.meter, name)
+                    for name in ("identity", "floor_a", "resolution_a")
+                }
+                return {"id": lease.id, "lease_s": leases.lease_s, **facts}
             case "PUT", "leases", lease_id:
                 leases.renew(lease_id)
             case "DELETE", "leases", lease_id:
@@ -101,7 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
             case "POST", "leases", lease_id, "start":
                 with leases.using(lease_id) as lease:
                     lease.trace = None
-                    lease.meter.start()
+                    lease.meter.start(may_sleep=_may_sleep(body))
             case "POST", "leases", lease_id, "stop":
                 with leases.using(lease_id) as lease:
                     lease.trace = lease.meter.stop()
@@ -137,6 +141,16 @@ def _lease_request(body: bytes) -> tuple[str, dict[str, float]]:
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         pass
     raise UsageError(f"a lease takes JSON: a holder, and any of {', '.join(LIMITS)}")
+
+
+def _may_sleep(body: bytes) -> bool:
+    with suppress(ValueError, RecursionError):
+        match json.loads(body or b"{}"):
+            case {"may_sleep": bool(may_sleep), **rest} if not rest:
+                return may_sleep
+            case dict(rest) if not rest:
+                return False
+    raise UsageError('a start takes no body, or {"may_sleep": true}')
 
 
 def _trace(lease: Lease) -> Trace:

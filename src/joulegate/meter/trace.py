@@ -5,9 +5,11 @@ takes two binary searches, however long the capture.
 """
 
 import struct
-from bisect import bisect_right
-from collections.abc import Callable
-from itertools import pairwise
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from itertools import chain, pairwise
+from operator import sub, truediv
+from typing import NamedTuple
 
 from joulegate.config.meter_spec import MAX_GAP_ERROR
 from joulegate.errors import RigFault
@@ -35,6 +37,14 @@ class Integrator:
         self._write(ROW.pack(self.time_s, self.charge_mc, self._energy_mj, self._doubt_mc))
 
 
+class Step(NamedTuple):
+    """A stretch that the trace holds one current for."""
+
+    start_s: float
+    end_s: float
+    current_ma: float
+
+
 class Trace:
     """One capture. `to_meter_s` turns the caller's times into the meter's, if its clock differs."""
 
@@ -43,10 +53,12 @@ class Trace:
         rows: bytes,
         max_gap_error: float = MAX_GAP_ERROR,
         to_meter_s: Callable[[float], float] = float,
+        floor_a: float = 0,
     ) -> None:
         self.rows = rows
         self._max_gap_error = max_gap_error
         self._to_meter_s = to_meter_s
+        self._floor_ma = floor_a * 1000
         table = memoryview(rows).cast("d")
         self._times, self._charge, self._energy, self._doubt = (table[n::4] for n in range(4))
 
@@ -64,6 +76,9 @@ class Trace:
     def longest_gap_s(self) -> float:
         return max(after - before for before, after in pairwise(self._times))
 
+    def charge_mc(self, start_s: float, end_s: float) -> float:
+        return self.mean_current_ma(start_s, end_s) * (end_s - start_s)
+
     def energy_mj(self, start_s: float, end_s: float) -> float:
         return self.mean_power_mw(start_s, end_s) * (end_s - start_s)
 
@@ -73,6 +88,21 @@ class Trace:
     def mean_current_ma(self, start_s: float, end_s: float) -> float:
         return self._mean(self._charge, *self._window(start_s, end_s))
 
+    def peak_current_ma(self, start_s: float, end_s: float) -> float:
+        """The highest of the steps that the window touches."""
+        return max(self._currents_ma(self._rows_around(*self._window(start_s, end_s))))
+
+    def steps(self, start_s: float, end_s: float) -> Iterator[Step]:
+        """The current against the caller's time, at full detail. Gaps are not judged."""
+        from_s, until_s = self._inside(start_s, end_s)
+        rate = (end_s - start_s) / (until_s - from_s)
+        rows = self._rows_around(from_s, until_s)
+        inner_s = (start_s + (time_s - from_s) * rate for time_s in self._times[rows][1:-1])
+        edges_s = pairwise(chain([start_s], inner_s, [end_s]))
+        return (
+            Step(*edges, ma) for edges, ma in zip(edges_s, self._currents_ma(rows), strict=True)
+        )
+
     def outline_ma(self, start_s: float, end_s: float, points: int) -> list[float]:
         """The mean current in each of `points` even bins."""
         start_s, end_s = self._window(start_s, end_s)
@@ -80,8 +110,15 @@ class Trace:
         totals = [self._at(self._charge, start_s + n * bin_s) for n in range(points + 1)]
         return [(after - before) / bin_s for before, after in pairwise(totals)]
 
-    def _window(self, start_s: float, end_s: float) -> tuple[float, float]:
-        """The window on the meter's clock, if the capture can answer for it."""
+    def _rows_around(self, start_s: float, end_s: float) -> slice:
+        return slice(bisect_right(self._times, start_s) - 1, bisect_left(self._times, end_s) + 1)
+
+    def _currents_ma(self, rows: slice) -> Iterator[float]:
+        charge, times = self._charge[rows], self._times[rows]
+        return map(truediv, map(sub, charge[1:], charge), map(sub, times[1:], times))
+
+    def _inside(self, start_s: float, end_s: float) -> tuple[float, float]:
+        """The window on the meter's clock, if the capture covers it."""
         start_s, end_s = self._to_meter_s(start_s), self._to_meter_s(end_s)
         first_s, last_s = self.span_s
         if not first_s <= start_s < end_s <= last_s:
@@ -89,9 +126,14 @@ class Trace:
                 f"the meter's capture of {last_s - first_s:.4f} s has no window from"
                 f" {start_s - first_s:.4f} s to {end_s - first_s:.4f} s"
             )
+        return start_s, end_s
+
+    def _window(self, start_s: float, end_s: float) -> tuple[float, float]:
+        """The same, if its gaps leave little in doubt."""
+        start_s, end_s = self._inside(start_s, end_s)
         doubt_ma = self._mean(self._doubt, start_s, end_s)
         current_ma = abs(self._mean(self._charge, start_s, end_s))
-        if doubt_ma > self._max_gap_error * current_ma:
+        if doubt_ma > self._max_gap_error * max(current_ma, self._floor_ma):
             raise RigFault(
                 f"gaps in the meter's samples leave {doubt_ma:.1f} of the {current_ma:.1f} mA in"
                 f" a window of {(end_s - start_s) * 1000:.0f} ms in doubt, and the limit is"

@@ -12,6 +12,7 @@ import pytest
 from joulegate.errors import RigFault, UsageError
 from joulegate.meter.token import TOKEN_VARIABLE
 from joulegate.meter.trace import ROW
+from tests.integration.meter.test_local import current_ma
 from tests.support.i2c import TOKEN, StandInBus, serving
 
 CLIENT = """
@@ -84,6 +85,19 @@ def test_several_meters_each_with_the_clients_limits(bus, opened, tmp_path):
         bus.inject("reset")
         with pytest.raises(RigFault, match="was reset"):
             meters[0].stop()
+
+
+def test_2_ma_is_a_fault_only_where_the_device_must_be_awake(bus, url, opened):
+    bus.draw(2)
+    for settings in ({}, {"url": url}):
+        with closing(opened(**settings)) as meter:
+            assert (meter.floor_a, meter.resolution_a) == pytest.approx((1.35e-3, 0.2e-3))
+            meter.start(may_sleep=True)
+            start_s = time.monotonic()
+            time.sleep(0.05)
+            assert meter.stop().mean_current_ma(start_s, start_s + 0.05) == pytest.approx(2)
+            with pytest.raises(RigFault, match="too little for a running board"):
+                current_ma(meter)
 
 
 def test_samples_and_energy_by_hand(url):

@@ -29,6 +29,18 @@ def test_windows_cut_through_samples():
     assert (trace.span_s, trace.samples_per_s, trace.longest_gap_s) == ((10, 14), 0.75, 2)
 
 
+def test_charge_peak_and_steps_on_the_callers_clock():
+    trace = Trace(STAIRS, to_meter_s=lambda time_s: 10 + 2 * time_s)
+    assert trace.charge_mc(0.25, 1.5) == 25 + 100 + 25
+    assert [trace.peak_current_ma(*window) for window in [(0, 0.5), (0, 0.6), (1, 2)]] == [
+        100,
+        200,
+        50,
+    ]
+    assert list(trace.steps(0.25, 1.5)) == [(0.25, 0.5, 100), (0.5, 1, 200), (1, 1.5, 50)]
+    assert list(trace.steps(0.6, 0.7)) == [(0.6, 0.7, 200)]
+
+
 @pytest.mark.parametrize("window", [(9.9, 11), (13, 14.1), (12, 11), (11, 11), (math.nan, 11)])
 def test_a_window_outside_the_trace_is_a_fault(window):
     with pytest.raises(RigFault, match="no window"):

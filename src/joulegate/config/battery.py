@@ -34,8 +34,18 @@ class Battery(Table):
         The energy was measured at `supply_volts`, or on USB if a run does not say. A development
         board's regulator is linear, so the charge that passed the meter is what the chip took.
         """
-        connection_mc = connection_mj / (supply_volts or _USB_VOLTS)
+        connection_mc = self.drawn(connection_mj / (supply_volts or _USB_VOLTS))
+        return self.days_at(self.sleep_ua / 1000 + connection_mc / self.period_s)
+
+    @property
+    def period_s(self) -> float:
+        return _SECONDS_A_DAY / self.connections_per_day
+
+    def drawn(self, by_chip: float) -> float:
+        """The battery's current or charge, for the chip's."""
         if self.regulator == "switching":  # it passes on power, where a linear one passes current
-            connection_mc *= _CHIP_VOLTS / (self.volts * self.efficiency)
-        asleep_mc = self.sleep_ua / 1000 * _SECONDS_A_DAY
-        return self.capacity_mah * 3600 / (asleep_mc + self.connections_per_day * connection_mc)
+            return by_chip * _CHIP_VOLTS / (self.volts * self.efficiency)
+        return by_chip
+
+    def days_at(self, mean_ma: float) -> float:
+        return self.capacity_mah / mean_ma / 24

@@ -13,7 +13,8 @@ FEWEST_REQUESTS = 3
 
 
 def _metric_name(text: str) -> str:
-    name = text.strip().lower()
+    phase, dot, quantity = text.strip().rpartition(".")
+    name = phase + dot + quantity.lower()
     if not find_metric(name):
         raise UnknownName("metric", text, metric_names())
     return name

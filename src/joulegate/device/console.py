@@ -6,19 +6,26 @@ a blocking read and a pipe. That also lets a rig make a new `dut` after a fault.
 """
 
 import contextlib
+import fcntl
 import os
+import termios
 import threading
 from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 import serial
 from pytest_embedded.log import PexpectProcess
 
 from joulegate.clock import Clock
+from joulegate.device.secrets import hide
 from joulegate.errors import Fault, RigFault
 
 _LOG_CHUNKS = 2000
 _LOG_BYTES = 16 * 1024
+_PIPE_BYTES = 1 << 20
+_REOPEN_EVERY_S = 0.01
+_BITS_A_BYTE = 10
 
 
 def unplugged(error: OSError) -> RigFault:
@@ -38,14 +45,34 @@ class Console:
         self.lost: Fault | None = None
         """Why the device can no longer be heard."""
         self._log: deque[bytes] = deque(maxlen=_LOG_CHUNKS)
+        self.byte_s = 0.0
+        """How long a byte takes to send, where lines are timed closely."""
+        self.transcript: bytearray | None = None
+        """All that an application has printed since `clear_log`, whoever has read it."""
+        self.port_is_there = threading.Event()
+        self.port_is_there.set()
+        self.port_has_vanished = False
+        self._secrets: Sequence[str] = ()
+
+    def attend_application(self, baud: int | None, secrets: Sequence[str]) -> None:
+        """It may print anything at any time, and its port may vanish while it sleeps."""
+        self.byte_s = _BITS_A_BYTE / baud if baud else 0
+        self.transcript, self._secrets = bytearray(), secrets
+        fcntl.fcntl(self._input, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     @property
     def log(self) -> str:
         """The end of what the device and esptool have printed."""
+        if self.transcript:  # twice as much, so that no secret is cut before it is hidden
+            text = self.transcript[-2 * _LOG_BYTES :].decode(errors="replace")
+            return hide(text, self._secrets)[-_LOG_BYTES:]
         return b"".join(self._log.copy())[-_LOG_BYTES:].decode(errors="replace")
 
     def clear_log(self) -> None:
         self._log.clear()
+        if self.transcript is not None:
+            self.transcript.clear()
+            self.line_times_s.clear()  # a test's `expect` reads lines without their times
 
     def dut_arguments(self) -> dict[str, Any]:
         return {
@@ -62,18 +89,41 @@ class Console:
                 try:
                     data = port.read(port.in_waiting or 1)  # type: ignore[attr-defined]
                 except OSError as error:
-                    self.lose(unplugged(error))
-                    return
+                    if self.transcript is None:
+                        self.lose(unplugged(error))
+                        return
+                    self._reopen(port, stop)
+                    continue
                 if data:
                     self._log.append(data)
+                    if self.transcript is not None:
+                        self.transcript += data
                     self._pass_on(data)
+
+    def _reopen(self, port: serial.SerialBase, stop: threading.Event) -> None:
+        """The order of the modem lines is esp-idf-monitor's, which does not reset the chip."""
+        self.port_is_there.clear()
+        self.port_has_vanished = True
+        while True:
+            with contextlib.suppress(OSError, termios.error):
+                port.close()
+                port.rts = port.dtr = True
+                port.open()  # type: ignore[attr-defined]
+                port.rts = False
+                port.dtr = False
+                self.port_is_there.set()
+                return
+            if stop.wait(_REOPEN_EVERY_S):
+                return
 
     def lose(self, fault: Fault) -> None:
         self.lost = fault
         self._pass_on(b"\n")  # which wakes whoever waits
 
     def _pass_on(self, data: bytes) -> None:
-        self.line_times_s += [self._clock.now()] * data.count(b"\n")
+        now_s, end = self._clock.now(), -1
+        while (end := data.find(b"\n", end + 1)) >= 0:
+            self.line_times_s.append(now_s - (len(data) - 1 - end) * self.byte_s)
         os.write(self._input, data)
 
     def close(self, dut_serial: Any = None) -> None:

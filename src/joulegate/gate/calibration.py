@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from joulegate.errors import UsageError
+from joulegate.gate import phases
 from joulegate.gate.cause import differences
 from joulegate.gate.figures import cost, cost_spread, mean_and_deviation, pool, rounded
 from joulegate.gate.judge import moved_by_layout
@@ -49,11 +50,13 @@ def calibrated(
         check_rig(baseline, each.setup)
     drift: dict[str, Drift] = {}
     own: dict[str, dict[str, Drift]] = {}
+    unseen = {cell_id: _under_floor(repeats, cell_id) for cell_id in repeats.figures}
     for name in dict.fromkeys(chain(*repeats.figures.values())):
         metric = metric_named(name)
         scatters = {
             cell_id: scatter
             for cell_id, figures in repeats.figures.items()
+            if name not in unseen[cell_id]
             if (scatter := _scatter(metric, figures.get(name, [])))
         }
         if scatters:
@@ -79,6 +82,11 @@ def calibrated(
         layout=(old.layout if old else {}) | _layout(repeats, padded),
     )
     return baseline.model_copy(update={"calibration": calibration})
+
+
+def _under_floor(repeats: Recording, cell_id: str) -> Collection[str]:
+    values = {name: runs[0].value for name, runs in repeats.figures[cell_id].items()}
+    return phases.under_floor(repeats.cells[cell_id], values)
 
 
 def _scatter(metric: Metric, runs: Sequence[Figure]) -> _Scatter | None:
@@ -156,7 +164,7 @@ def _chi_square_ratio(dof: int) -> float:
 
 
 def _layout(repeats: Recording, padded: Sequence[Recording]) -> dict[str, float]:
-    builds = (repeats, *padded)
+    builds = (repeats, *padded) if repeats.setup.image else ()  # an application is not padded
     if len({build.setup.image for build in builds}) < len(builds):
         raise UsageError("two of the builds are the same image, so their padding moved no code")
     widest: dict[str, float] = {}

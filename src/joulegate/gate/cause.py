@@ -8,7 +8,7 @@ from joulegate.gate.growth import MOST_NAMED, growth_of, memory_changes, movers_
 from joulegate.options.symbols import OF_THE_LIBRARY
 from joulegate.records.cell import Cell
 from joulegate.records.detail import Detail, Profile
-from joulegate.records.metrics import CYCLES, FIRST_REQUEST, INSTRUCTIONS, metric_named
+from joulegate.records.metrics import CYCLES, FIRST_REQUEST, INSTRUCTIONS, WHOLE_CYCLE, metric_named
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.records.setup import Setup
 from joulegate.verdict import Verdict
@@ -49,6 +49,8 @@ def explain(
     notable = [each for each in comparisons if each.verdict is not Verdict.PASS]
     if before_setup is None or all(each.baseline is None for each in notable):
         return []
+    if any(metric_named(each.metric).phase for each in comparisons):
+        return _of_application(comparisons, now_setup, before, now)
     lines = setup_changes(before_setup, now_setup)
     moved = {each.metric: abs(each.change or 0) for each in comparisons if each.verdict in _MOVED}
     steady = moved.get(CYCLES.name, moved.get(INSTRUCTIONS.name))
@@ -69,6 +71,26 @@ def explain(
     if slower and first is None and steady is None and verdicts.get(CYCLES.name) is Verdict.PASS:
         lines.append("Cycles are within their limit, so look at waiting time and current draw.")
     return list(dict.fromkeys(lines))
+
+
+def _of_application(
+    comparisons: Sequence[Comparison], rig: Setup, before: Detail | None, now: Detail | None
+) -> list[str]:
+    lines = []
+    moved = [each for each in comparisons if each.verdict in _MOVED]
+    worse = [each for each in moved if each.verdict is Verdict.REGRESSION]
+    phases = dict.fromkeys(metric_named(each.metric).phase for each in worse or moved)
+    if named := [phase for phase in phases if phase != WHOLE_CYCLE]:
+        lines.append(f"The {'loss' if worse else 'gain'} is in {', '.join(named)}.")
+    if before and before.application and now and now.application:
+        old, new = (
+            rig.model_copy(
+                update=dict(build) | {"unmodelled": {}, "image_title": "application's image"}
+            )
+            for build in (before.application, now.application)
+        )
+        lines += setup_changes(old, new)
+    return lines
 
 
 def setup_changes(before: Setup, now: Setup) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from joulegate.records.baseline import Figure
-from joulegate.records.metrics import CYCLES, THROUGHPUT, Metric, Samples, metric_named
+from joulegate.records.metrics import CYCLES, DURATION, THROUGHPUT, Metric, Samples, metric_named
 
 _TINY = 1e-12
 _UNKNOWN_SPREAD = 0.01
@@ -65,7 +65,7 @@ def summarise(metric: Metric, values: Sequence[float], stalls: bool) -> Figure:
         level = math.fsum(spent[:kept]) / kept
         # A trimmed mean varies as the winsorised samples do, over the share that is kept.
         spread = mean_and_deviation(spent[:kept] + [spent[kept]] * (n - kept))[1] * n / kept
-        if metric is THROUGHPUT:
+        if metric is THROUGHPUT or metric.quantity == DURATION:
             stalls_s = [rounded(each - level, 3) for each in spent if each - level > STALL_S]
     else:
         level, spread = mean_and_deviation(spent)

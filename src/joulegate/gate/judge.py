@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, quantiles
 
 from joulegate.config.gating import FEWEST_REQUESTS, Gating
-from joulegate.gate import wording
+from joulegate.gate import phases, wording
 from joulegate.gate.cause import differences, input_changes
 from joulegate.gate.figures import (
     by_best_tenth,
@@ -66,7 +66,8 @@ def first_requests(requests: int) -> int:
 
 
 def moved_by_layout(metric: Metric) -> bool:
-    return not metric.exact and metric is not IDLE_CURRENT
+    """Not an application's: its layout is the one that ships."""
+    return not metric.exact and metric is not IDLE_CURRENT and not metric.phase
 
 
 class Gate:
@@ -106,17 +107,19 @@ class Gate:
         """For each metric that needs more, how many samples to have in all at the next look."""
         gating = self._gating
         fewest = max(gating.min_requests, gating.long_run_requests * long_run)
+        blind = self._not_measured(cell, samples, self._requests or fewest)
         totals = {
             name: self._next_look(cell, metric_named(name), samples.get(name, []), fewest)
             for name in metrics
+            if name not in blind
         }
         return {name: n for name, n in totals.items() if n > len(samples.get(name, []))}
 
     def judge(self, cell: Cell, metrics: Sequence[str], samples: Samples) -> Judgement:
         usable = [name for name in metrics if _usable(samples.get(name, []))]
-        comparisons = [
-            self._compare_samples(cell, metric_named(name), samples[name]) for name in usable
-        ]
+        stalls = self._gating.stalls
+        figures = {name: summarise(metric_named(name), samples[name], stalls) for name in usable}
+        comparisons = self._compare_all(cell, figures, samples)
         missing = ", ".join(metric_named(name).title for name in metrics if name not in usable)
         if missing or not metrics:
             fault = f"the rig gave no valid samples of {missing or 'any metric'}"
@@ -125,10 +128,7 @@ class Gate:
 
     def judge_figures(self, cell: Cell, figures: dict[str, Figure]) -> Judgement:
         """The same for samples that are already summed up, as another baseline's are."""
-        comparisons = [
-            self._compare(cell, metric_named(name), now) for name, now in figures.items()
-        ]
-        return self._conclude(cell, comparisons)
+        return self._conclude(cell, self._compare_all(cell, figures, {}))
 
     def threshold(self, cell: Cell, metric: Metric) -> Threshold | None:
         """The test that a metric is put to; None without a comparable baseline."""
@@ -137,6 +137,16 @@ class Gate:
             base = self._base(cell, metric)
             self._thresholds[key] = self._make_threshold(cell, metric, base) if base else None
         return self._thresholds[key]
+
+    def _not_measured(self, cell: Cell, samples: Samples, fewest: int) -> set[str]:
+        """The metrics under the meter's floor on both sides, which more samples would not help."""
+        if not cell.floor or self._obstacle(cell):
+            return set()
+        before = self._entries[cell.id]
+        now = {name: estimate(name, taken) for name, taken in samples.items() if _usable(taken)}
+        was_under = phases.under_floor(before.cell, phases.values_of(before))
+        both = was_under.keys() & phases.under_floor(cell, now)
+        return {name for name in both if len(samples[name]) >= fewest}
 
     def _next_look(self, cell: Cell, metric: Metric, values: list[float], requests: int) -> int:
         n = len(values)
@@ -211,11 +221,15 @@ class Gate:
         tolerance = _cost_of(metric, base, self._tolerance_of(cell, metric))
         layout = self._layout.get(metric.name, 0) if self._relinked(cell, metric) else 0
         best_tenth = by_best_tenth(metric, self._gating.stalls)
+        least = self._least_tolerance(metric)
+        if cell.floor:
+            values = phases.values_of(self._entries[cell.id])
+            least = phases.least_tolerance(cell.floor, metric, values)
         return Threshold(
             metric=metric,
             base=base,
             drift=self._drift_of(cell, metric, base, best_tenth),
-            tolerance=max(tolerance, self._least_tolerance(metric)),
+            tolerance=max(tolerance, least),
             layout=layout * abs(cost(metric, base.value)),
             z=self._z,
             last=self._last(metric),
@@ -247,27 +261,35 @@ class Gate:
             return drift.model_copy(update={"relative": _METER_ROUNDING})
         return drift
 
-    def _compare_samples(self, cell: Cell, metric: Metric, values: list[float]) -> Comparison:
-        return self._compare(cell, metric, summarise(metric, values, self._gating.stalls), values)
+    def _compare_all(
+        self, cell: Cell, figures: dict[str, Figure], samples: Samples
+    ) -> list[Comparison]:
+        comparisons = [
+            self._compare(cell, metric_named(name), now, samples.get(name, ()))
+            for name, now in figures.items()
+        ]
+        if cell.floor:
+            comparisons = phases.reviewed(cell, self._entries.get(cell.id), comparisons)
+        return [self._bounded(cell, each, samples.get(each.metric, ())) for each in comparisons]
 
     def _compare(
-        self, cell: Cell, metric: Metric, now: Figure, values: Sequence[float] = ()
+        self, cell: Cell, metric: Metric, now: Figure, values: Sequence[float]
     ) -> Comparison:
-        threshold = self.threshold(cell, metric)
-        if threshold:
-            verdict, why = self._weigh(cell, threshold, now, values)
-            comparison = _comparison(threshold, now, verdict, why)
-        else:
-            comparison = Comparison(metric=metric.name, verdict=Verdict.NO_BASELINE, now=now.value)
-        bound = self._gating.bound_of(cell, metric.name)
-        if bound is not None:
-            mean = estimate(metric.name, values) if values else now.value
-            if cost(metric, mean) > cost(metric, bound):
-                message = wording.past_bound(metric, mean, bound, comparison.baseline)
-                return comparison.model_copy(
-                    update={"verdict": Verdict.REGRESSION, "message": message}
-                )
-        return comparison
+        if threshold := self.threshold(cell, metric):
+            return _comparison(threshold, now, *self._weigh(cell, threshold, now, values))
+        return Comparison(metric=metric.name, verdict=Verdict.NO_BASELINE, now=now.value)
+
+    def _bounded(self, cell: Cell, comparison: Comparison, values: Sequence[float]) -> Comparison:
+        metric = metric_named(comparison.metric)
+        if (bound := self._gating.bound_of(cell, metric.name)) is None:
+            return comparison
+        if comparison.now_under:
+            return phases.held_to(bound, cell, comparison)
+        mean = estimate(metric.name, values) if values else comparison.now
+        if cost(metric, mean) <= cost(metric, bound):
+            return comparison
+        message = wording.past_bound(metric, mean, bound, comparison.shown_baseline)
+        return comparison.model_copy(update={"verdict": Verdict.REGRESSION, "message": message})
 
     def _weigh(
         self, cell: Cell, threshold: Threshold, now: Figure, values: Sequence[float]
@@ -280,7 +302,7 @@ class Gate:
             low, high = metric.format(min(values)), metric.format(max(values))
             return Verdict.INCONCLUSIVE, f"it swings from {low} to {high}, too much to tell"
         if self._stall_chance(cell, threshold, now) < self._false_alarms:
-            return Verdict.REGRESSION, wording.more_stalls(threshold.base, now)
+            return Verdict.REGRESSION, wording.more_stalls(metric, threshold.base, now)
         layout = self._gating.assumed_layout
         unmeasured = self._relinked(cell, metric) and metric.name not in self._layout
         if unmeasured and abs(threshold.excess(now)) < layout * abs(threshold.level):
@@ -292,7 +314,7 @@ class Gate:
         if verdict is not Verdict.PASS:
             return verdict, wording.beyond_limit(threshold, values, verdict)
         floor = None if metric.exact else threshold.size(threshold.noise_floor)
-        if floor and floor > max(_BLIND, self._tolerance_of(cell, metric)):
+        if floor and floor > _BLIND and threshold.noise_floor > threshold.tolerance:
             return Verdict.INCONCLUSIVE, f"the rig's noise would hide a change of {limit}"
         noisy = threshold.noise_floor > threshold.allowed
         return verdict, f"noise raises the limit to {limit}; {detectable} is ruled out" * noisy
@@ -320,7 +342,7 @@ class Gate:
                 bearing_on(cell, setup.unmodelled, networked=networked)
                 for setup in (before, self._setup)
             )
-            if unmodelled := differences(old, new):
+            if not cell.floor and (unmodelled := differences(old, new)):
                 findings.append((Verdict.INCONCLUSIVE, wording.unmodelled(unmodelled, self._setup)))
         lines = [line for verdict, line in findings if line and verdict is not Verdict.PASS]
         return Judgement(worst(verdict for verdict, _ in findings), "\n".join(lines), comparisons)

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from joulegate.config.gating import Gating
-from joulegate.gate import wording
+from joulegate.gate import phases, wording
 from joulegate.gate.cause import differences, input_changes, some
 from joulegate.gate.figures import cost
 from joulegate.gate.sensitivity import thresholds
 from joulegate.gate.threshold import Threshold
 from joulegate.records.baseline import Baseline, Entry
 from joulegate.records.cell import Cell
-from joulegate.records.metrics import metric_named
+from joulegate.records.metrics import Under, metric_named
 
 _MOST_CELLS = 3
 _NOTABLE_SHARE = 0.1
@@ -36,7 +36,8 @@ def loosenings(
     for cell_id, entry in old.cells.items():
         findings = [*_of_settings(old_gating, new_gating, entry), *_of_origin(old, new, entry.cell)]
         for name, threshold in old_thresholds[cell_id].items() if cell_id in new_thresholds else ():
-            findings += _of_metric(threshold, new_thresholds[cell_id].get(name))
+            if not isinstance(phases.shown(new.cells[cell_id]).get(name), Under):
+                findings += _of_metric(threshold, new_thresholds[cell_id].get(name))
         for finding, detail in dict(findings).items():
             cells_by_finding[finding].append(cell_id + detail)
     return lines + [

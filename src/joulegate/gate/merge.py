@@ -8,7 +8,7 @@ from joulegate.config.gating import Limit
 from joulegate.errors import UsageError
 from joulegate.gate.cause import note_off_model
 from joulegate.gate.coverage import as_whole_suite
-from joulegate.gate.recording import same_firmware
+from joulegate.gate.recording import joined, same_firmware
 from joulegate.records.baseline import Baseline
 from joulegate.records.cell import Cell
 from joulegate.records.run import CellResult, Run
@@ -36,6 +36,7 @@ def merged(runs: Sequence[Run], suites: Mapping[str, Suite], when: datetime) -> 
         for rig, setup in run.setups.items():
             if not same_firmware(setups.setdefault(rig, setup), setup):
                 raise UsageError(f"the runs of rig {rig} are not of one rig and one firmware")
+            setups[rig] = joined(setup, setups[rig])
         for result in run.cells:
             if result.vanished and result.rig in suites:
                 continue  # another run may have it

@@ -50,19 +50,33 @@ def check_run(run: Run, rig: str) -> None:
 
 
 def same_firmware(one: Setup, other: Setup) -> bool:
-    return (one.kind, one.image) == (other.kind, other.image) and not overrides(one, other)
+    """As far as both ran it: a run of applications alone has none of Joulegate's."""
+    shared = one.applications.keys() & other.applications.keys()
+    if one.kind != other.kind or any(one.applications[n] != other.applications[n] for n in shared):
+        return False
+    if not (one.image and other.image):
+        return one.identity == other.identity
+    return one.image == other.image and not overrides(one, other)
+
+
+def joined(one: Setup, other: Setup) -> Setup:
+    """All that two runs of the `same_firmware` had on their rig."""
+    applications = one.applications | other.applications
+    return (other if other.image else one).model_copy(update={"applications": applications})
 
 
 def recording(runs: Sequence[Run], rig: str, stalls: bool) -> Recording:
     cells: dict[str, Cell] = {}
     figures: dict[str, dict[str, list[Figure]]] = {}
     seen = set()
+    whole: Setup | None = None
     for run in runs:
         check_run(run, rig)
-        first, setup = runs[0].setups[rig], run.setups[rig]
+        first, setup = whole or run.setups[rig], run.setups[rig]
         if not same_firmware(first, setup):
             why = "" if first.identity != setup.identity else " ".join(setup_changes(first, setup))
             raise UsageError(f"the runs are not of one rig and one firmware. {why}".strip())
+        whole = joined(first, setup)
         for result in run.cells:
             if result.rig != rig:
                 continue
@@ -75,4 +89,5 @@ def recording(runs: Sequence[Run], rig: str, stalls: bool) -> Recording:
                 raise UsageError(f"the runs measured {cell_id} with different inputs: {inputs}")
             for name, figure in summarise_cell(result.samples, stalls).items():
                 figures.setdefault(cell_id, {}).setdefault(name, []).append(figure)
-    return Recording(runs[-1].source, runs[-1].setups[rig], cells, figures)
+    assert whole
+    return Recording(runs[-1].source, whole, cells, figures)

@@ -4,10 +4,11 @@ from statistics import median
 from typing import NamedTuple
 
 from joulegate.config.gating import Gating
+from joulegate.gate import phases
 from joulegate.gate.judge import Gate
 from joulegate.gate.threshold import Threshold
 from joulegate.records.baseline import Baseline
-from joulegate.records.metrics import Metric, metric_named
+from joulegate.records.metrics import Metric, Under, metric_named
 
 
 class Sensitivity(NamedTuple):
@@ -38,7 +39,10 @@ def thresholds(gating: Gating, baseline: Baseline) -> dict[str, dict[str, Thresh
 
 
 def sensitivity(gating: Gating, baseline: Baseline) -> list[Sensitivity]:
-    cells = thresholds(gating, baseline).values()
+    cells = []
+    for cell_id, tests in thresholds(gating, baseline).items():
+        shown = phases.shown(baseline.cells[cell_id])
+        cells.append({name: t for name, t in tests.items() if not isinstance(shown[name], Under)})
     found = []
     for name in dict.fromkeys(name for cell in cells for name in cell):
         metric = metric_named(name)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from joulegate.errors import UsageError
+from joulegate.gate import phases
 from joulegate.gate.figures import change, pool, rounded
 from joulegate.gate.recording import Recording
 from joulegate.records.baseline import Baseline, Entry, Figure, Update, overrides
 from joulegate.records.cell import Cell
-from joulegate.records.metrics import Metric, metric_named
+from joulegate.records.metrics import Metric, Under, metric_named
 from joulegate.records.setup import Setup
 
 
@@ -30,7 +31,9 @@ class Change:
 
 def updated(old: Baseline | None, fresh: Recording, reason: str, when: datetime) -> Baseline:
     """`old` with the cells of `fresh` replaced. Each other cell keeps its figures and origin."""
-    setup = fresh.setup
+    setup = fresh.setup.model_copy(update={"applications": {}})  # each cell's details name its own
+    if old and not setup.image and old.setup.identity == setup.identity:
+        setup = old.setup  # only applications ran, and the file need not change for the rest
     if old and old.setup.kind != setup.kind:
         raise UsageError(
             f"the baseline is of a {old.setup.kind} rig ({old.setup.rig}) and the run of a "
@@ -49,6 +52,9 @@ def updated(old: Baseline | None, fresh: Recording, reason: str, when: datetime)
     entries = dict(old.cells) if old else {}
     for cell_id, cell in fresh.cells.items():
         previous = _comparable(old, cell, setup)
+        if old and previous:  # no drift is counted from a figure that the meter could not see
+            was = phases.shown(old.cells[cell_id])
+            previous = {n: each for n, each in previous.items() if not isinstance(was[n], Under)}
         metrics = {
             name: _stored(metric_named(name), pool(metric_named(name), runs), previous.get(name))
             for name, runs in fresh.figures[cell_id].items()
@@ -75,11 +81,13 @@ def changes(old: Baseline | None, new: Baseline) -> list[Change]:
         if entry == before_cells.get(cell_id):
             continue
         previous = _comparable(old, entry.cell, new.setup_at(entry.update))
-        for name, figure in entry.metrics.items():
-            before = previous[name].value if name in previous else None
-            step = None if before is None else change(before, figure.value)
-            total = None if figure.original is None else change(figure.original, figure.value)
-            found.append(Change(entry.cell, name, before, figure.value, step, total))
+        was = phases.shown(before_cells[cell_id]) if previous else {}
+        for name, after in phases.shown(entry).items():
+            before, original = was.get(name), entry.metrics[name].original
+            seen = not isinstance(before, Under) and not isinstance(after, Under)
+            step = change(before, after) if seen and before is not None else None
+            total = change(original, after) if seen and original is not None else None
+            found.append(Change(entry.cell, name, before, after, step, total))
     for cell_id, entry in before_cells.items():
         kept = new.cells[cell_id].metrics if cell_id in new.cells else {}
         dropped = (name for name in entry.metrics if name not in kept)

@@ -26,7 +26,7 @@ def amount(threshold: Threshold, excess: float) -> str:
 
 def both_values(comparison: Comparison, best_tenth: bool) -> str:
     metric = metric_named(comparison.metric)
-    title = f"{metric.title} (best tenth of requests)" if best_tenth else metric.title
+    title = f"{metric.title} (best tenth of {_samples(metric)})" if best_tenth else metric.title
     text = f"{title}: {metric.format(comparison.baseline or 0)} -> {metric.format(comparison.now)}"
     if comparison.change is None or comparison.interval is None:
         return text
@@ -51,12 +51,12 @@ def beyond_limit(threshold: Threshold, values: Sequence[float], verdict: Verdict
     return text
 
 
-def more_stalls(base: Figure, now: Figure) -> str:
+def more_stalls(metric: Metric, base: Figure, now: Figure) -> str:
     def stalls(figure: Figure) -> str:
         longest = f", for up to {max(figure.stalls_s):.3g} s" if figure.stalls_s else ""
         return f"{len(figure.stalls_s or ())} of {figure.n}{longest}"
 
-    return f"more requests stall: {stalls(now)}, against {stalls(base)} in the baseline"
+    return f"more {_samples(metric)} stall: {stalls(now)}, against {stalls(base)} in the baseline"
 
 
 def past_bound(metric: Metric, mean: float, bound: float, baseline: float | None) -> str:
@@ -100,6 +100,10 @@ def lost(metrics: Collection[str], setup: Setup) -> str:
 
 def no_baseline(why: str, setup: Setup) -> str:
     return f"{why}; make one with `{_update_command(setup)}`"
+
+
+def _samples(metric: Metric) -> str:
+    return "cycles" if metric.phase else "requests"
 
 
 def _update_command(setup: Setup) -> str:

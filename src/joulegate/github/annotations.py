@@ -33,7 +33,9 @@ def _changed_lines(
 ) -> Iterator[tuple[str, str, int]]:
     baseline, setup = load_baseline(project.baseline_path), run.setups.get(result.rig)
     earlier = baseline.setup_of(result.cell) if baseline else None
-    if result.verdict not in _MAY_BE_AN_OPTION or not setup or not earlier:
+    if result.verdict not in _MAY_BE_AN_OPTION or not (setup and setup.image and earlier):
+        return
+    if result.cell.floor:  # an application has options of its own
         return
     before, now = (each.options | each.unmodelled for each in (earlier, setup))
     sdkconfig = load_sdkconfig(project)

@@ -17,7 +17,7 @@ from joulegate.config.project import Project
 from joulegate.errors import Fault, JoulegateError, UsageError
 from joulegate.files import write_atomically
 from joulegate.options.sdkconfig import load_sdkconfig
-from joulegate.plugin import invocation, left_out
+from joulegate.plugin import applications, invocation, left_out
 from joulegate.plugin.embedded import accommodate
 from joulegate.plugin.message import Message
 from joulegate.plugin.settings import project_of
@@ -51,11 +51,11 @@ def planned_cell(item: pytest.Item) -> Cell:
     return Cell(workload=workload, params=cell_params(params))
 
 
-def _make_printable(report: pytest.TestReport) -> None:
+def _make_printable(report: pytest.TestReport, hide: Callable[[str], str]) -> None:
     """A test's own assertions and prints may quote the device too."""
-    if report.failed and (text := printable(report.longreprtext)) != report.longreprtext:
+    if report.failed and (text := printable(hide(report.longreprtext))) != report.longreprtext:
         report.longrepr = text
-    report.sections = [(title, printable(content)) for title, content in report.sections]
+    report.sections = [(title, printable(hide(content))) for title, content in report.sections]
 
 
 class Worker:
@@ -69,6 +69,8 @@ class Worker:
         self._usage_error = ""
         self._session: Session | None = None
         self._opened = ExitStack()
+        self._applications = applications.Applications(lambda: self._open_session)
+        config.pluginmanager.register(self._applications)
 
     @cached_property
     def _project(self) -> Project:
@@ -128,6 +130,8 @@ class Worker:
         others = {i for i in items if measures(i) and not self._project.rig.runs(i.name)}
         not_run = [f"`cells` of rig {self._project.rig_name} does not match"] if others else []
         for item in items:
+            if measures(item) and (why := applications.obstacle(item, self._project)):
+                item.add_marker(getattr(pytest.mark, _LEFT_OUT)(why))
             if item not in others and (mark := item.get_closest_marker(_LEFT_OUT)):
                 self._left_out.setdefault(mark.args[0], []).append(item.name)
                 if planned_cell(item).id in self._owed:
@@ -180,12 +184,16 @@ class Worker:
         with self._opened:
             yield self
 
-    def bench_for(self, item: pytest.Item) -> Bench:
+    @property
+    def _open_session(self) -> Session:
         if not self._session:
             opening = api.open_bench(self._project, record=self._config.option.record)
             self._session = self._opened.enter_context(opening).session
+        return self._session
 
+    def bench_for(self, item: pytest.Item) -> Bench:
         def seen(result: Result) -> Result:
+            self._applications.claim(item, result)
             named = {"test": item.nodeid, "repeat": self._command_for(item)}
             result = replace(result, record=result.record.model_copy(update=named))
             self._results.append(result)
@@ -193,7 +201,7 @@ class Worker:
             item.user_properties.append(("modelled", str(self._modelled).lower()))
             return result
 
-        return Bench(self._session, seen)
+        return Bench(self._open_session, seen, applications.caller(item))
 
     @property
     def _modelled(self) -> bool:
@@ -216,7 +224,7 @@ class Worker:
                 pytest.fail(str(error), pytrace=False)
         report = yield
         if measures(item):
-            _make_printable(report)
+            _make_printable(report, self._applications.hide)
         if isinstance(error, UsageError):
             self._usage_error = str(error)
             item.session.shouldfail = "joulegate: a setting, option or file needs fixing"
@@ -228,6 +236,7 @@ class Worker:
         session, results, selected = self._session, self._results, self._unsent_selection
         self._results, self._unsent_selection = [], {}
         by_verdict = error is None or isinstance(error, OutsideBaseline)
+        failure = self._applications.hide(f"{type(error).__name__}: {error}")
         return Message(
             selected=selected,
             notes=self._notes if selected and hasattr(self._config, "workerinput") else [],
@@ -235,7 +244,7 @@ class Worker:
             details={result.record.cell.id: result.detail for result in results},
             setup=session.setup if session and results else None,
             baseline=session.baseline.stamp if session and session.baseline else None,
-            failure="" if by_verdict else as_unicode(f"{type(error).__name__}: {error}"),
+            failure="" if by_verdict else as_unicode(failure),
             fault=error.verdict if isinstance(error, Fault) else None,
             usage_error=as_unicode(self._usage_error),
         )

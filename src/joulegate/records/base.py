@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from joulegate.errors import UsageError
 from joulegate.files import MIB, parse_json, read_text
 
-FORMAT: Final = 3
-Format = Annotated[Literal[1, 2, 3], AfterValidator(lambda _: FORMAT)]
+FORMAT: Final = 4
+Format = Annotated[Literal[1, 2, 3, 4], AfterValidator(lambda _: FORMAT)]
 """Each format so far only adds to the one before, so an older file is read as it is."""
 RECORD_LIMIT_BYTES = 128 * MIB
 

@@ -2,6 +2,11 @@
 
 from joulegate.records.base import Record
 
+PHASES = "phases"
+"""The input that names the phases of an application's cycle, in order and with ", " between."""
+RESET_AFTER = "reset after"
+"""The input of a cycle that the rig ends, where the application would sleep on."""
+
 _UNITS = {"mhz": "mhz", "bytes": "b", "clients": "clients"}
 # In an id they keep this order, also after a tool has sorted the keys of a file. Others come first.
 _ORDER = (
@@ -15,6 +20,16 @@ def label(name: str, value: str | int) -> str:
     return f"{value}{_UNITS.get(name, '')}"
 
 
+class Floor(Record):
+    """What a meter cannot see."""
+
+    current_ma: float
+    """A mean under this cannot be told from zero."""
+    resolution_ma: float
+    finer_meters: list[str] = []
+    """Those that could see a sleeping chip, if this one cannot."""
+
+
 class Cell(Record):
     workload: str
     params: dict[str, str | int] = {}
@@ -22,6 +37,17 @@ class Cell(Record):
     """What the id does not say of the key and payload. Figures compare only if these are equal."""
     negotiated: dict[str, str] = {}
     """The TLS version, suite and group, where the firmware was left to choose them."""
+    floor: Floor | None = None
+    """Only a measured cell of the user's own application has one, since only that may sleep."""
+
+    @property
+    def phases(self) -> list[str]:
+        return self.inputs[PHASES].split(", ") if PHASES in self.inputs else []
+
+    @property
+    def sleep(self) -> str | None:
+        """The phase in which an application rests: the last of several."""
+        return self.phases[-1] if len(self.phases) > 1 else None
 
     @property
     def id(self) -> str:

@@ -27,7 +27,7 @@ class Profile(Record):
 
 
 class Waveform(Record):
-    """The current through one request, at even intervals."""
+    """The current through one request or phase, at even intervals."""
 
     duration_s: float
     current_ma: list[float]
@@ -44,6 +44,14 @@ class Breakdown(Record):
     """The peak during each handshake step, in order."""
 
 
+class Build(Record):
+    """The user's own application. The fields are those of a `Setup`."""
+
+    image: str
+    versions: dict[str, str] = {}
+    options: dict[str, str] = {}
+
+
 class Detail(Record):
     steady: Profile = Profile()
     first: Profile | None = None
@@ -51,6 +59,9 @@ class Detail(Record):
     waveform: Waveform | None = None
     memory: dict[str, Breakdown] = {}
     """By metric."""
+    application: Build | None = None
+    phases: dict[str, Waveform] = {}
+    """The current through a typical cycle of an application, in order."""
 
 
 class Details(Record):

@@ -1,13 +1,19 @@
 """The metrics: each one's unit, and which way is better."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from joulegate import plugins
 from joulegate.records.setup import RELEASE
 
 Samples = dict[str, list[float]]
 """Each metric's values, one a request, in the order taken."""
+
+
+class Under(float):
+    """A meter's floor, in place of a figure that lies somewhere below it."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +32,20 @@ class Metric:
     """The largest sample counts, not the mean: memory must be there for the worst request."""
     revision: int = 1
     """Raise it when the metric comes to mean something else. Old figures then do not compare."""
+    phase: str = ""
+    """Which part of an application's cycle it is of."""
+
+    @property
+    def quantity(self) -> str:
+        """Its name without the phase."""
+        return self.name.removeprefix(f"{self.phase}.")
 
     def format(self, value: float) -> str:
         """The value with its unit, to about four figures."""
+        if isinstance(value, Under):
+            return f"under {self.format(float(f'{value:.3g}'))}"
+        if self.phase and self.metered and 0 < abs(value) < 1:
+            return f"{value * 1000:.4g} µ{self.unit[1:]}"
         if self.unit in ("cycles", "instr") and value >= 1e6:
             return f"{value / 1e6:,.2f} M{self.unit}"
         return f"{value:,.0f} {self.unit}" if abs(value) >= 1000 else f"{value:.4g} {self.unit}"
@@ -80,8 +97,40 @@ METRICS = {
 }
 """Joulegate's own. A plug-in adds others."""
 
+WHOLE_CYCLE = "cycle"
+PHASE_NAME = r"\w(?:[\w -]{0,30}\w)?"
+DURATION, CHARGE, PHASE_ENERGY = "duration_s", "charge_mc", "energy_mj"
+MEAN_CURRENT, PEAK_CURRENT = "mean_ma", "peak_ma"
+QUANTITIES = {
+    DURATION: ("duration", "s"),
+    CHARGE: ("charge", "mC"),
+    PHASE_ENERGY: ("energy", "mJ"),
+    MEAN_CURRENT: ("mean current", "mA"),
+    PEAK_CURRENT: ("peak current", "mA"),
+}
+"""What each phase has, with its title and unit."""
+
+
+@cache
+def phase_metric(phase: str, quantity: str) -> Metric:
+    """Such as `join.charge_mc`."""
+    title, unit = QUANTITIES[quantity]
+    # A longer wait for the network is a larger share of a cycle awake, so it raises that mean too.
+    waits = quantity != PEAK_CURRENT and (quantity != MEAN_CURRENT or phase == WHOLE_CYCLE)
+    return Metric(
+        f"{phase}.{quantity}",
+        f"{phase} {title}",
+        unit,
+        waits_on_network=waits,
+        metered=quantity != DURATION,
+        phase=phase,
+    )
+
 
 def find_metric(name: str) -> Metric | None:
+    phase, _, quantity = name.rpartition(".")
+    if quantity in QUANTITIES and re.fullmatch(PHASE_NAME, phase):
+        return phase_metric(phase, quantity)
     found: Metric | None = METRICS.get(name) or plugins.find("metrics", name)
     return found
 

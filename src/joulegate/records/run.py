@@ -7,7 +7,7 @@ from pydantic import AwareDatetime
 from joulegate.files import write_atomically
 from joulegate.records.base import FORMAT, Format, Record, load
 from joulegate.records.cell import Cell
-from joulegate.records.metrics import Samples
+from joulegate.records.metrics import Samples, Under
 from joulegate.records.setup import Setup, Source
 from joulegate.verdict import Verdict, worst
 
@@ -28,6 +28,17 @@ class Comparison(Record):
     """The change since the cell's first baseline, if an update has replaced that one."""
     message: str = ""
     """Why it is not a pass: both values and the limit, in a sentence."""
+    now_under: bool = False
+    baseline_under: bool = False
+    """The meter could not see that side. Its figure is the floor, and there is no change."""
+
+    @property
+    def shown_now(self) -> float:
+        return Under(self.now) if self.now_under else self.now
+
+    @property
+    def shown_baseline(self) -> float | None:
+        return Under(self.baseline or 0) if self.baseline_under else self.baseline
 
 
 class CellResult(Record):

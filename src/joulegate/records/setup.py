@@ -25,7 +25,7 @@ class Setup(Record):
     identity: dict[str, str]
     """What must be equal for two results to compare: board, meter, model, compiler, release."""
     image: str
-    """A hash of the firmware."""
+    """A hash of the firmware. Empty if the rig has run nothing but `applications`."""
     image_title: str = "firmware image"
     """What to call that."""
     recipe: str = ""
@@ -38,3 +38,5 @@ class Setup(Record):
     """Options that bear on speed but that this rig cannot see. A change is `inconclusive`."""
     conditions: dict[str, str] = {}
     """For the reader only, such as RSSI. Never compared."""
+    applications: dict[str, str] = {}
+    """A hash of each build of the user's own that a run flashed, by its folder in the project."""

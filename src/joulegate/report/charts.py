@@ -84,8 +84,14 @@ def lines(
     x_labels: Mapping[float, str] | None = None,
     marks: Sequence[Marks] = (),
     most_points: int = _MOST_POINTS,
+    decades: Callable[[float], str] | None = None,
     note: str = "",
 ) -> Chart:
+    """With `decades` to label its powers of ten, the upright axis is logarithmic."""
+    if decades:  # pygal's own has no ticks below 1
+        series = [
+            line._replace(points=[(x, math.log10(y)) for x, y in line.points]) for line in series
+        ]
     xs, ys = zip(*(point for line in series for point in line.points), strict=True)
     # A flat line stays flat, rather than having its last digit fill the chart.
     margin = max((max(ys) - min(ys)) * 0.05, abs(max(ys)) * 0.005) or 1
@@ -98,6 +104,10 @@ def lines(
         xrange=(min(xs), max(xs)) if max(xs) > min(xs) else (xs[0] - 1, xs[0] + 1),
         dots_size=2.5,
     )
+    if decades:
+        low, high = math.floor(min(ys) - 0.05), math.ceil(max(ys))
+        chart.range = low, high
+        chart.y_labels = [{"value": n, "label": decades(10.0**n)} for n in range(low, high + 1)]
     if x_labels:
         chart.x_labels = [{"value": x, "label": label} for x, label in x_labels.items()]
     for line in series:
@@ -116,11 +126,11 @@ def thinned(points: Sequence[Point], most: int) -> list[Point]:
     if len(points) <= most:
         return list(points)
     stride = math.ceil(2 * len(points) / most)
-    kept = {points[0], points[-1]}
+    kept = {0, len(points) - 1}
     for start in range(0, len(points), stride):
-        stretch = sorted(points[start : start + stride], key=lambda point: point[1])
+        stretch = sorted(range(len(points))[start : start + stride], key=lambda n: points[n][1])
         kept |= {stretch[0], stretch[-1]}
-    return sorted(kept)
+    return [points[n] for n in sorted(kept)]
 
 
 def _chart(kind: Any, **settings: Any) -> Any:

@@ -7,7 +7,7 @@ from joulegate.records.detail import Detail, Profile, Waveform
 from joulegate.records.metrics import CYCLES, ENERGY, FIRST_REQUEST, THROUGHPUT, metric_named
 from joulegate.records.results import detail_of
 from joulegate.records.run import CellResult, Comparison, Run
-from joulegate.report import charts, flame, words
+from joulegate.report import charts, cycle, flame, words
 from joulegate.report.charts import Line, Marks
 from joulegate.report.page import Block, Bullets, Chart, Flame, Fold, Grid, Table
 
@@ -20,7 +20,10 @@ _MOST_MISSING = 8
 
 
 def chosen_cells(run: Run) -> list[CellResult]:
-    """The worst cell of each workload that moved, whole requests first; or else a typical one."""
+    """The worst cell of each workload that moved, whole requests first; or else a typical one.
+
+    Then applications, whose cycle is worth seeing whether or not it moved.
+    """
     moved = filter(words.moved, words.worst_first(run.cells))
     chosen = [group[0] for group in words.by_workload(moved).values()]
     measured = [result for result in run.cells if result.samples]
@@ -28,7 +31,9 @@ def chosen_cells(run: Run) -> list[CellResult]:
         [each for each in measured if each.cell.id.startswith(_USUAL_CELL)][-1:] or measured[:1]
     )
     chosen.sort(key=lambda each: (each.verdict.green, each.cell.workload != "https_request"))
-    return chosen[:_MOST_CELLS]
+    chosen = chosen[:_MOST_CELLS]
+    applications = [each for each in measured if each.cell.floor and each not in chosen]
+    return chosen + applications[:_MOST_CELLS]
 
 
 def close_up(
@@ -48,6 +53,12 @@ def close_up(
     grid: list[Block] = []
     if now.waveform and now.waveform.current_ma:
         grid.append(_trace(now.waveform, before.waveform, modelled))
+    if now.phases and result.cell.floor:
+        # A baseline that was cut in another way compares with nothing.
+        compared = any(each.baseline is not None for each in result.comparisons)
+        grid.append(
+            cycle.current_chart(result, now.phases, before.phases if compared else {}, modelled)
+        )
     if sum(profile.steps.values()) > 0:
         grid.append(_steps(f"Cycles of {which}, by step", profile, old, modelled))
     if now.steady.flash_misses:
@@ -55,6 +66,8 @@ def close_up(
     grid += [_samples(each, result, modelled) for each in _sampled(result)]
 
     blocks: list[Block] = [Bullets([*result.reason.splitlines(), *result.cause]), Grid(grid)]
+    if result.cell.floor:
+        blocks.append(cycle.phase_table(result, modelled))
     if frames := flame.frames(profile.paths, old.paths):
         note = "Callers stand above their callees, and width is cycles now."
         if old.paths:
@@ -125,7 +138,8 @@ def _sampled(result: CellResult) -> list[Comparison]:
     names = dict.fromkeys(
         [*([worst.metric] if worst else []), THROUGHPUT.name, ENERGY.name, *figures]
     )
-    return [figures[name] for name in names if len(result.samples.get(name, ())) > 1][:2]
+    sampled = (figures[name] for name in names if len(result.samples.get(name, ())) > 1)
+    return [each for each in sampled if not each.now_under][:2]
 
 
 def _samples(figure: Comparison, result: CellResult, modelled: bool) -> Chart:
@@ -137,7 +151,7 @@ def _samples(figure: Comparison, result: CellResult, modelled: bool) -> Chart:
         return Line(name, [(0.5, value / scale), (len(values) + 0.5, value / scale)], name)
 
     series = []
-    if figure.baseline is not None:
+    if figure.baseline is not None and not figure.baseline_under:
         series.append(level("baseline", figure.baseline))
         if figure.tolerance:
             worse = -figure.tolerance if metric.higher_is_better else figure.tolerance

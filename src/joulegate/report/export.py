@@ -48,8 +48,8 @@ def _csv_figure(result: CellResult, figure: Comparison) -> dict[str, object]:
     return {
         "metric": figure.metric,
         "unit": metric_named(figure.metric).unit,
-        "value": figure.now,
-        "baseline": figure.baseline,
+        "value": words.now(figure) if figure.now_under else figure.now,
+        "baseline": words.before(figure) if figure.baseline_under else figure.baseline,
         "change": figure.change,
         "tolerance": figure.tolerance,
         "samples": len(result.samples.get(figure.metric, ())),
@@ -81,6 +81,8 @@ def to_bencher_v1(run: Run) -> str:
 def _measures(result: CellResult) -> dict[str, dict[str, float]]:
     measures = {}
     for name, figure in words.figures(result).items():
+        if figure.now_under:  # these formats have only numbers, and a floor is no measurement
+            continue
         values = result.samples.get(name) or [figure.now]
         measures[name] = {
             "value": figure.now,

@@ -47,6 +47,8 @@ class Trend:
     runs: Sequence[int]
     values: Sequence[float]
     steps: Sequence[Step]
+    has_floor: bool = False
+    """Some values are the meter's floor, which the metric was under."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class _Column:
     runs: "array[int]" = field(default_factory=lambda: array("I"))
     values: "array[float]" = field(default_factory=lambda: array("d"))
     tolerance: float = _DEFAULT_TOLERANCE
+    has_floor: bool = False
 
 
 def run_files(folder: Path) -> list[Path]:
@@ -96,6 +99,7 @@ def read_history(paths: Iterable[Path]) -> History:
                     column.runs.append(len(entries[rig]))
                     column.values.append(figure.now)
                     column.tolerance = figure.tolerance or column.tolerance
+                    column.has_floor |= figure.now_under
             bare = run.model_copy(update={"cells": []})
             entries[rig].append(Entry(bare, part.verdict, words.tally(part)))
     return History({rig: _in_order(entries[rig], columns[rig]) for rig in entries}, unreadable)
@@ -111,7 +115,9 @@ def _in_order(entries: list[Entry], columns: dict[tuple[str, str], _Column]) -> 
             strict=True,
         )
         steps = [step._replace(at=runs[step.at]) for step in find_steps(values, column.tolerance)]
-        trends.append(Trend(cell, metric, array("I", runs), array("d", values), steps))
+        trends.append(
+            Trend(cell, metric, array("I", runs), array("d", values), steps, column.has_floor)
+        )
     return RigHistory([entries[index] for index in order], trends)
 
 

@@ -71,6 +71,7 @@ def _rig(rig: str, history: RigHistory, most_points: int) -> list[Block]:
             ],
             most_points=most_points,
             modelled=modelled,
+            note="A run under the meter's floor is drawn at that floor." * trend.has_floor,
         )
 
     by_cell = defaultdict(list)

@@ -7,7 +7,7 @@ from joulegate.config.battery import Battery
 from joulegate.records.metrics import metric_named
 from joulegate.records.run import CellResult, Run
 from joulegate.report import drift, words
-from joulegate.report.battery import battery_cost
+from joulegate.report.battery import battery_cost, battery_lives
 from joulegate.text import printable
 from joulegate.verdict import Verdict
 
@@ -63,9 +63,12 @@ def summary(run: Run, battery: Battery | None = None) -> str:
     ranked = words.worst_first(run.cells)
     moved = [result for result in ranked if words.moved(result)]
     if run.verdict.green:
-        blocks = [" ".join([line, *map(_best, moved[:1])]), *_drift(run)]
+        blocks = [" ".join([line, *map(_best, moved[:1])])]
     else:
-        blocks = [line, *_failure(run, ranked, moved, battery), *_drift(run)]
+        blocks = [line, *_failure(run, ranked, moved, battery)]
+    for sentences in filter(None, (words.under_floor(run), battery_lives(run, battery))):
+        blocks.append(_bullets(sentences))
+    blocks += _drift(run)
     while len(text := "\n\n".join(blocks) + "\n") > LIMIT_CHARACTERS:
         blocks.pop()  # whole blocks, so that no fence is left open
     return text
@@ -106,7 +109,9 @@ def _drift(run: Run) -> list[str]:
 def _best(result: CellResult) -> str:
     best = min(words.moved(result), key=words.worsening)
     title = escape(metric_named(best.metric).title)
-    return f"Best: {title} {words.percent(best.change)} in {code(result.cell.id)}."
+    return (
+        f"Best: {title} {words.percent(best.change) or words.now(best)} in {code(result.cell.id)}."
+    )
 
 
 def _movement(run: Run, moved: list[CellResult]) -> list[str]:
@@ -118,8 +123,8 @@ def _movement(run: Run, moved: list[CellResult]) -> list[str]:
             _name(run, result),
             words.badge(result.verdict),
             escape(metric_named(worst.metric).title),
-            words.amount(worst.metric, worst.baseline),
-            words.amount(worst.metric, worst.now),
+            words.before(worst),
+            words.now(worst),
             words.percent(worst.change),
         )
         for result in moved[:_ROWS_SHOWN]

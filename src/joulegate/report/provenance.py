@@ -49,7 +49,8 @@ def provenance(run: Run) -> Section:
 
 
 def describe_rig(setup: Setup, title: str = "") -> Fold:
-    facts = {"kind": setup.kind, setup.image_title: setup.image}
+    facts = {"kind": setup.kind, setup.image_title: setup.image or "none"}
+    facts |= {f"application {folder}": image for folder, image in setup.applications.items()}
     facts |= setup.identity | setup.versions | setup.conditions
     blocks: list[Block] = [Facts(list(facts.items()))]
     for name, options in (

@@ -7,8 +7,8 @@ from joulegate.gate.figures import estimate
 from joulegate.records.detail import Detail
 from joulegate.records.metrics import ENERGY, THROUGHPUT, metric_named
 from joulegate.records.run import CellResult, Comparison, Run
-from joulegate.report import drift, levels, words
-from joulegate.report.battery import battery_cost
+from joulegate.report import cycle, drift, levels, words
+from joulegate.report.battery import battery_cost, battery_lives
 from joulegate.report.close_up import chosen_cells, close_up
 from joulegate.report.page import Block, Bullets, Code, Entry, Fold, Grid, Page, Section, Table
 from joulegate.report.provenance import MODELLED_NOTE, provenance, source_line
@@ -55,6 +55,7 @@ def _lead(run: Run, battery: Battery | None) -> list[Block]:
         blocks.append(f"{'Most improved' if worst.verdict.green else 'Worst'}: {name}")
         blocks.append(Bullets(worst.cause or worst.reason.splitlines()))
     blocks += filter(None, [battery_cost(run, battery), words.left_out(run)])
+    blocks += [*words.under_floor(run), *battery_lives(run, battery)]
     groups = words.by_reason(run.cells)
     for group in groups[:_REASONS_SHOWN]:
         first = group[0]
@@ -95,8 +96,7 @@ def _drift(run: Run) -> list[Block]:
 
 
 def _from_to(figure: Comparison) -> str:
-    before, now = (words.amount(figure.metric, each) for each in (figure.baseline, figure.now))
-    return f"{metric_named(figure.metric).title}: {before} → {now}"
+    return f"{metric_named(figure.metric).title}: {words.before(figure)} → {words.now(figure)}"
 
 
 def _change(result: CellResult, figure: Comparison, note: str = "") -> Entry:
@@ -167,7 +167,10 @@ def _every_cell(run: Run, rig: str) -> list[Block]:
     for workload, results in words.by_workload(
         each for each in run.cells if each.rig == rig
     ).items():
-        found = [words.figures(result) for result in results]
+        modelled = words.is_modelled(run, rig)
+        # An application's figures would be too many for a row, so each has a table of its own.
+        own = [cycle.phase_table(each, modelled) for each in results if each.cell.floor]
+        found = [{} if result.cell.floor else words.figures(result) for result in results]
         names = dict.fromkeys(name for figures in found for name in figures)
         if any(map(words.lacks_energy, results)):
             names[ENERGY.name] = None
@@ -181,13 +184,13 @@ def _every_cell(run: Run, rig: str) -> list[Block]:
         ]
         header = ["Cell", "Verdict", *(metric_named(name).title.capitalize() for name in names)]
         note = "Under each figure: its change, and half the range of its samples." if names else ""
-        table = Table(workload, header, rows, words.is_modelled(run, rig), note, text_columns=2)
+        table = Table(workload, header, rows, modelled, note, text_columns=2)
         reasons = [
             f"{words.group_name(group)}: {group[0].reason}" for group in words.by_reason(results)
         ]
         part = run.model_copy(update={"cells": results})
         title = f"{words.SYMBOLS[part.verdict]} {workload}: {words.tally(part)}"
-        blocks.append(Fold(title, [table, Bullets(reasons)], tone=part.verdict))
+        blocks.append(Fold(title, [table, *own, Bullets(reasons)], tone=part.verdict))
     return blocks
 
 

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from joulegate.records.metrics import CYCLES, ENERGY, THROUGHPUT, metric_named
+from joulegate.records.metrics import CHARGE, CYCLES, ENERGY, MEAN_CURRENT, THROUGHPUT, metric_named
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.report import drift, words
 from joulegate.text import printable
@@ -61,6 +61,8 @@ def print_run(run: Run, console: Console) -> None:
         say(f"\n{drift.TITLE}, where it is past the tolerance", "bold")
         say(words.columns(rows, text_columns=2))
 
+    for sentence in words.under_floor(run):
+        say(f"\n{sentence}", "yellow")
     if left_out := words.left_out(run):
         say(f"\n{left_out}", "yellow")
     note = " (modelled)" if run.modelled else ""
@@ -110,6 +112,12 @@ def _shown(result: CellResult, brief: bool) -> list[Comparison]:
     if (moved := words.moved(result)) and (worst := words.worst_comparison(result)):
         return [worst] if brief else moved
     by_name = words.figures(result)
+    if result.cell.floor:
+        return [
+            each
+            for metric, each in ((metric_named(name), each) for name, each in by_name.items())
+            if metric.quantity == (MEAN_CURRENT if metric.phase == result.cell.sleep else CHARGE)
+        ]
     felt = [by_name[each.name] for each in (THROUGHPUT, ENERGY) if each.name in by_name]
     if felt and (result.cell.workload in words.CONNECTIONS or CYCLES.name not in by_name):
         return felt
@@ -117,10 +125,12 @@ def _shown(result: CellResult, brief: bool) -> list[Comparison]:
 
 
 def _row(result: CellResult, comparison: Comparison) -> list[str]:
-    now = words.amount(comparison.metric, comparison.now)
-    baseline = words.amount(comparison.metric, comparison.baseline)
+    title = printable(metric_named(comparison.metric).title)
+    now, baseline = words.now(comparison), words.before(comparison)
+    if words.is_unmeasured(comparison) and comparison.verdict.green:
+        return [title, "", words.NOT_MEASURED, "", ""]
     return [
-        printable(metric_named(comparison.metric).title),
+        title,
         baseline.removesuffix(f" {now.rpartition(' ')[2]}") or "none",
         now,
         words.percent(comparison.change),

@@ -1,16 +1,25 @@
 """What every report says about a run, whatever it is written in."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from joulegate.gate.cause import some
 from joulegate.gate.figures import estimate
+from joulegate.gate.phases import NOT_MEASURED as NOT_MEASURED
+from joulegate.gate.phases import finer_meter
 from joulegate.records.cell import Cell, label
-from joulegate.records.metrics import ENERGY, THROUGHPUT, Metric, find_metric, metric_named
+from joulegate.records.metrics import (
+    ENERGY,
+    MEAN_CURRENT,
+    THROUGHPUT,
+    Metric,
+    find_metric,
+    metric_named,
+)
 from joulegate.records.run import CellResult, Comparison, Run
 from joulegate.verdict import Verdict
 
-NOT_MEASURED = "not measured"
 CONNECTIONS = ("https_request", "protocol", "client")
 """The workloads in which a device serves or makes a request."""
 
@@ -41,17 +50,44 @@ def amount(name: str, value: float | None) -> str:
     return "" if value is None else metric_named(name).format(value)
 
 
+def now(comparison: Comparison) -> str:
+    return amount(comparison.metric, comparison.shown_now)
+
+
+def before(comparison: Comparison) -> str:
+    return amount(comparison.metric, comparison.shown_baseline)
+
+
+def change(comparison: Comparison) -> str:
+    return NOT_MEASURED if is_unmeasured(comparison) else percent(comparison.change)
+
+
+def is_unmeasured(comparison: Comparison) -> bool:
+    return comparison.now_under and comparison.baseline_under
+
+
+def under_floor(run: Run) -> list[str]:
+    """A sentence for each phase that drew less than the meter can see."""
+    return [
+        f"{metric.title} of {on_rig(run, result.rig, result.cell.id)}: "
+        f"{f'{NOT_MEASURED}, ' * each.baseline_under}{now(each)}{finer_meter(result.cell, metric)}."
+        for result in run.cells
+        for each in result.comparisons
+        if each.now_under and (metric := metric_named(each.metric)).quantity == MEAN_CURRENT
+    ]
+
+
 def scale(metric: Metric, typical: float) -> tuple[float, str]:
     """What to divide values by on a chart's axis, and the unit that results."""
     unit = metric.format(typical).rpartition(" ")[2]
-    return (1.0 if unit == metric.unit else 1e6), unit
+    return (1.0 if unit == metric.unit else 1e-3 if unit.startswith("µ") else 1e6), unit
 
 
-def percent(change: float | None) -> str:
-    if change is None:
+def percent(share: float | None) -> str:
+    if share is None:
         return ""
-    digits = 2 if abs(change) < 0.1 else 1 if abs(change) < 1 else 0
-    return f"{change:+,.{digits}%}" if round(change * 100, digits) else "0.00%"
+    digits = 2 if abs(share) < 0.1 else 1 if abs(share) < 1 else 0
+    return f"{share:+,.{digits}%}" if round(share * 100, digits) else "0.00%"
 
 
 def count(number: int, noun: str) -> str:
@@ -128,12 +164,15 @@ def rig_label(run: Run, rig: str) -> str:
 
 def worsening(comparison: Comparison) -> float:
     """The change, signed so that more is worse."""
-    change = comparison.change or 0.0
-    return -change if metric_named(comparison.metric).higher_is_better else change
+    share = comparison.change or 0.0
+    return -share if metric_named(comparison.metric).higher_is_better else share
 
 
 def _urgency(comparison: Comparison) -> tuple[int, float]:
-    return _ORDER.index(comparison.verdict), -abs(comparison.change or 0.0)
+    """A phase's rise above the floor has no size, and is news before any that has."""
+    is_mean = metric_named(comparison.metric).quantity == MEAN_CURRENT
+    rose = is_mean and comparison.baseline_under and not comparison.now_under
+    return _ORDER.index(comparison.verdict), -math.inf if rose else -abs(comparison.change or 0.0)
 
 
 def worst_comparison(result: CellResult) -> Comparison | None:

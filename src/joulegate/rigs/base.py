@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
+from joulegate.build.esp_idf.application import Application
 from joulegate.build.firmware import release_identity
 from joulegate.build.toolchain import Build, HasSizes, Toolchain
 from joulegate.clock import Clock
@@ -90,21 +91,26 @@ class DeviceRig(Rig):
         return cls.toolchain.is_current(project, setup)
 
     def load(self, build: Build[Any]) -> None:
-        """Once, before anything else."""
+        """Before anything else."""
         identity = self._load(build)
         self.build = build
-        self.setup = Setup(
-            rig=self.project.rig_name,
-            kind=self.project.rig.kind,
-            modelled=self.modelled,
-            identity={"chip": build.sdkconfig.chip.title, **identity, **self.meter.identity}
-            | build.identity
-            | release_identity(self.project),
+        self.setup = self._setup_of(
+            {"chip": build.sdkconfig.chip.title, **identity, **self.meter.identity}
+            | build.identity,
             image=build.digest,
             recipe=build.recipe,
             versions=build.versions | {"client": OPENSSL_VERSION},
             options=build.options,
             unmodelled=build.unmodelled,
+        )
+
+    def _setup_of(self, identity: dict[str, str], **firmware: Any) -> Setup:
+        return Setup(
+            rig=self.project.rig_name,
+            kind=self.project.rig.kind,
+            modelled=self.modelled,
+            identity=identity | release_identity(self.project),
+            **firmware,
         )
 
     @abstractmethod
@@ -143,3 +149,27 @@ class DeviceRig(Rig):
     def take_memory(self) -> MemoryUse:
         """The peaks are those since the last call or reset."""
         return MemoryUse()
+
+
+class ApplicationRig(DeviceRig):
+    """It can run the user's own application too, in place of Joulegate's firmware."""
+
+    awake_ma: float
+    """The least that the meter reads of a chip that is awake, unless something bypasses it."""
+
+    @classmethod
+    @abstractmethod
+    def without_firmware(cls, project: Project) -> Self:
+        """It asks for nothing that only Joulegate's firmware needs, and has no `setup` yet."""
+
+    @abstractmethod
+    def load_application(self, application: Application) -> None:
+        """Put it on the device, unless it is there."""
+
+    @abstractmethod
+    def load_firmware(self) -> None:
+        """Likewise for Joulegate's own, which is built if it has not been."""
+
+    @abstractmethod
+    def restart(self) -> None:
+        """A `reset` that repairs nothing, and so leaves a capture running."""

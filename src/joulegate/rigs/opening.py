@@ -2,7 +2,7 @@
 
 from joulegate import plugins
 from joulegate.config.project import Project
-from joulegate.rigs.base import DeviceRig, Rig
+from joulegate.rigs.base import ApplicationRig, DeviceRig, Rig
 
 
 def rig_type(project: Project) -> type[Rig]:
@@ -20,3 +20,14 @@ def open_rig(project: Project) -> Rig:
         rig.close()
         raise
     return rig
+
+
+def runs_applications(project: Project) -> bool:
+    return issubclass(rig_type(project), ApplicationRig)
+
+
+def open_for_applications(project: Project) -> Rig:
+    """With nothing built or flashed, of a rig that `runs_applications`."""
+    kind = rig_type(project)
+    assert issubclass(kind, ApplicationRig)
+    return kind.without_firmware(project)

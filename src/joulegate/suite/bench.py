@@ -1,18 +1,25 @@
 """The `bench` that tests are given: a method for each kind of cell."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import partial
-from typing import Concatenate, ParamSpec
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec
 
 from joulegate import plugins
 from joulegate.config.project import Project
+from joulegate.errors import UsageError
 from joulegate.payload import project_payload
 from joulegate.records.results import Results
 from joulegate.suite.result import Result
 from joulegate.suite.session import Session
 from joulegate.workloads import (
+    app,
     client,
     code_size,
+    driven,
     https_request,
     idle,
     memory,
@@ -20,6 +27,7 @@ from joulegate.workloads import (
     protocol,
     workload,
 )
+from joulegate.workloads.phases import Marker
 from joulegate.workloads.plan import Plan
 
 P = ParamSpec("P")
@@ -34,11 +42,26 @@ def _method(
     return measure
 
 
+@dataclass(frozen=True)
+class Caller:
+    """The test that has a bench. Its cells of an application are named after it."""
+
+    name: str
+    folder: Path
+
+
 class Bench:
-    def __init__(self, session: Session, seen: Callable[[Result], Result] = lambda r: r) -> None:
+    def __init__(
+        self,
+        session: Session,
+        seen: Callable[[Result], Result] = lambda result: result,
+        caller: Caller | None = None,
+    ) -> None:
         """`seen` is shown every result before the caller is, and may add to it."""
         self.session = session
         self._seen = seen
+        self._caller = caller
+        self._measuring: driven.Measuring | None = None
 
     # Named here so that editors and type checkers know their arguments.
     https_request = _method(https_request.plan)
@@ -49,6 +72,51 @@ class Bench:
     workload = _method(workload.plan)
     idle = _method(idle.plan)
     code_size = _method(code_size.plan)
+
+    def app(
+        self,
+        build_dir: str | os.PathLike[str],
+        phases: Mapping[str, Marker],
+        *,
+        name: str | None = None,
+        timeout_s: float | None = None,
+        reset_after_s: float | None = None,
+    ) -> Result:
+        """Flash an ESP-IDF build as it is, and measure its cycles. See docs/application.md."""
+        folder = self._find(build_dir)
+        plan = app.plan(folder, name or self._name(folder), phases, timeout_s, reset_after_s)
+        return self.measure(plan)
+
+    def drive(self, build_dir: str | os.PathLike[str], body: Callable[[Any], object]) -> Result:
+        """Call `body(dut)` after a reset, until the gate has decided on its `measuring` blocks."""
+
+        def run(dut: Any, measuring: driven.Measuring) -> None:
+            self._measuring = measuring
+            try:
+                body(dut)
+            finally:
+                self._measuring = None
+
+        folder = self._find(build_dir)
+        return self.measure(driven.plan(folder, self._name(folder), run))
+
+    def measuring(self, name: str = "block") -> AbstractContextManager[None]:
+        """Measures what the device does inside it, in a test that has pytest-embedded's `dut`."""
+        if not self._measuring:
+            raise UsageError(
+                "`with bench.measuring():` belongs in a test that has the argument `dut`, or in a "
+                "function of its file that the test calls"
+            )
+        return self._measuring(name)
+
+    def _find(self, build_dir: str | os.PathLike[str]) -> Path:
+        """Beside the test, as pytest-embedded looks for it, or else from the project's root."""
+        beside = self._caller.folder / build_dir if self._caller else None
+        return beside if beside and beside.exists() else self.session.project.root / build_dir
+
+    def _name(self, folder: Path) -> str:
+        root = self.session.project.root
+        return self._caller.name if self._caller else os.path.relpath(folder, root)
 
     def __getattr__(self, name: str) -> Callable[..., Result]:
         """A kind of cell that a plug-in adds."""

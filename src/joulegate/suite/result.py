@@ -27,8 +27,8 @@ class Result:
 
     @property
     def figures(self) -> dict[str, float]:
-        """Each gated metric's value now. Empty after a fault."""
-        return {each.metric: each.now for each in self.record.comparisons}
+        """Each gated metric's value now. Empty after a fault, and without those under the floor."""
+        return {each.metric: each.now for each in self.record.comparisons if not each.now_under}
 
     def assert_within_baseline(self) -> None:
         __tracebackhide__ = True

@@ -1,10 +1,12 @@
 """One rig, one firmware and one baseline: samples each cell until the gate has decided."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import filterfalse
 from typing import Self
 
+from joulegate.build.esp_idf.application import Application
 from joulegate.config.project import Project
 from joulegate.errors import Fault, RigFault, RigLimit, UsageError, suggestion
 from joulegate.gate.cause import explain
@@ -16,11 +18,12 @@ from joulegate.records.metrics import find_metric, metric_names
 from joulegate.records.results import Results
 from joulegate.records.run import CellResult, Run
 from joulegate.records.setup import Setup
-from joulegate.rigs.base import Rig
-from joulegate.rigs.opening import open_rig
+from joulegate.rigs.base import ApplicationRig, Rig
+from joulegate.rigs.opening import open_for_applications, open_rig, runs_applications
 from joulegate.suite.result import Result
 from joulegate.suite.source import describe_source
 from joulegate.verdict import Verdict
+from joulegate.workloads.application_probe import ApplicationProbe
 from joulegate.workloads.plan import Plan
 from joulegate.workloads.probe import DeviceProbe
 
@@ -40,6 +43,7 @@ class Session:
         self._recording = recording
         self._rig: Rig | None = None
         self._given_up: Fault | None = None
+        self._no_firmware: Fault | None = None
         self._faulty_cells = 0
         self._started = datetime.now(UTC)
         self._measured: list[Result] = []
@@ -53,12 +57,36 @@ class Session:
 
     @property
     def rig(self) -> Rig:
+        """With the project's firmware on it, if it has a device."""
+        rig = self._opened(open_rig)
+        if self._no_firmware:
+            raise self._no_firmware
+        if isinstance(rig, ApplicationRig):
+            try:
+                rig.load_firmware()
+            except Fault as fault:
+                if not (self.setup and self.setup.image):  # or each cell would build it again
+                    self._no_firmware = fault
+                raise
+        return rig
+
+    def rig_running(self, read: Callable[[], Application]) -> ApplicationRig:
+        """With the user's own build on it. Nothing of Joulegate's firmware is needed."""
+        if not runs_applications(self.project):
+            raise RigLimit(f"rig {self.project.rig_name} cannot run an application; a board can")
+        application = read()
+        rig = self._opened(open_for_applications)
+        assert isinstance(rig, ApplicationRig)
+        rig.load_application(application)
+        return rig
+
+    def _opened(self, open_it: Callable[[Project], Rig]) -> Rig:
         """Opened on first use. A rig that cannot be opened is not tried again."""
         if self._given_up:
             raise self._given_up
         if not self._rig:
             try:
-                self._rig = open_rig(self.project)
+                self._rig = open_it(self.project)
             except Fault as fault:
                 self._given_up = fault
                 raise
@@ -66,7 +94,7 @@ class Session:
 
     @property
     def setup(self) -> Setup | None:
-        return self._rig.setup if self._rig else None
+        return getattr(self._rig, "setup", None)  # it has none until something is loaded
 
     @property
     def results(self) -> Results:
@@ -93,7 +121,7 @@ class Session:
     def _tried(self, plan: Plan) -> Result:
         cell = plan.cell
         try:
-            for _ in range(self.rig.attempts - 1):
+            for _ in range(self._rig_for(plan).attempts - 1):
                 try:
                     return self._judged(plan)
                 except RigFault as fault:
@@ -105,28 +133,34 @@ class Session:
         except MemoryError:
             return self._faulted(cell, RigFault("this host ran out of memory"))
 
+    def _rig_for(self, plan: Plan) -> Rig:
+        return self.rig_running(plan.application) if plan.application else self.rig
+
     def _judged(self, plan: Plan) -> Result:
-        cell, probe = plan.cell, plan.probe(self.rig)
-        metrics = [name for name in plan.metrics if name not in self.rig.lacks]
+        rig = self._rig_for(plan)
+        cell, probe, gate = plan.cell, plan.probe(rig), self._gate(rig.setup)
+        metrics = [name for name in plan.metrics if name not in rig.lacks]
         samples = probe.samples
         on_device = probe if isinstance(probe, DeviceProbe) else None
         if on_device:
             found = {"inputs": cell.inputs | on_device.inputs, "negotiated": on_device.negotiated}
             cell = cell.model_copy(update=found)
-        while wanted := self._gate.wanted(cell, metrics, samples, plan.long_run):
+        if isinstance(probe, ApplicationProbe):
+            cell = cell.model_copy(update={"floor": probe.floor})
+        while wanted := gate.wanted(cell, metrics, samples, plan.long_run):
             had = {name: len(samples.get(name, [])) for name in wanted}
             probe.extend(wanted)
             if missing := [name for name in wanted if len(samples.get(name, [])) == had[name]]:
                 raise RigFault(f"the rig gave no samples of {', '.join(missing)}")
         self._faulty_cells = 0
-        judgement, detail = self._gate.judge(cell, metrics, samples), probe.detail()
+        judgement, detail = gate.judge(cell, metrics, samples), probe.detail()
         cause = []
         if self.baseline and judgement.verdict is not Verdict.PASS:
             old_setup, old_detail = (
                 self.baseline.setup_of(cell),
                 self._baseline_details.get(cell.id),
             )
-            cause = explain(judgement.comparisons, old_setup, self.rig.setup, old_detail, detail)
+            cause = explain(judgement.comparisons, old_setup, rig.setup, old_detail, detail)
         record = CellResult(
             cell=cell,
             rig=self.project.rig_name,
@@ -135,7 +169,7 @@ class Session:
             comparisons=judgement.comparisons,
             cause=cause,
             samples={name: samples[name] for name in metrics},
-            supply_volts=on_device.supply_volts if on_device else None,
+            supply_volts=getattr(probe, "supply_volts", None),
         )
         return Result(record, detail, on_device.last if on_device else None, self._recording)
 
@@ -149,8 +183,7 @@ class Session:
         )
         return Result(record, Detail())
 
-    @cached_property
-    def _gate(self) -> Gate:
+    def _gate(self, setup: Setup) -> Gate:
         options = self.project.options
         gating = self.project.rig
         if self._recording:  # an absolute limit is a comparison too
@@ -158,7 +191,7 @@ class Session:
         return Gate(
             gating,
             self.baseline,
-            self.rig.setup,
+            setup,
             tolerance=options.tolerance,
             requests=options.requests,
         )

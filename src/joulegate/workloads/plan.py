@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from joulegate.build.esp_idf.application import Application
 from joulegate.errors import UsageError
 from joulegate.records.cell import Cell, label
 from joulegate.rigs.base import DeviceRig, Rig
@@ -19,6 +20,8 @@ class Plan:
     probe: Callable[[Rig], Probe]
     long_run: bool = False
     """Do not stop until a rare cost has had its chance to show."""
+    application: Callable[[], Application] | None = None
+    """Reads the user's own build, if the cell runs that in place of Joulegate's firmware."""
 
 
 def on_device(probe: Callable[[DeviceRig], Probe]) -> Callable[[Rig], Probe]:

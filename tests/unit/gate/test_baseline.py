@@ -48,7 +48,7 @@ def test_an_absent_file_is_no_baseline(tmp_path):
         (lambda text: "", "empty"),
         (lambda text: text[: len(text) // 2], "truncated"),
         (lambda text: text.replace('  "cells"', '<<<<<<< HEAD\n  "cells"'), "merge conflict"),
-        (lambda text: text.replace('"format": 3', '"format": 4'), "format 4 is newer"),
+        (lambda text: text.replace('"format": 4', '"format": 5'), "format 5 is newer"),
         (lambda text: text.replace('"update": "1"', '"update": "5"'), "update 5"),
         (lambda text: text.replace('"mhz": 240', '"mhz": 80'), "holds https_request"),
         (lambda text: text.replace('"n": 400', '"n": 0'), "greater than 0"),

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from elftools.common.exceptions import ELFError
 
+from joulegate.build.esp_idf.efuses import refuse_burning
 from joulegate.build.esp_idf.elf import elf_compiler, elf_sizes
 from joulegate.build.esp_idf.options import CONFIG_FILES, check_options
 from joulegate.build.esp_idf.recipe import (
@@ -24,29 +25,31 @@ from joulegate.build.sizes import Sizes
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_bytes, read_json
-from joulegate.options.sdkconfig import load_sdkconfig
+from joulegate.options.sdkconfig import BUILT_CONFIG, load_sdkconfig
 from joulegate.records.base import load
 
 T = TypeVar("T")
 
-_ELF, _APP, _FLASHER = "joulegate.elf", "joulegate.bin", "flasher_args.json"
-_LIMIT_BYTES = 128 * MIB
+_ELF, _APP, FLASHER_FILE = "joulegate.elf", "joulegate.bin", "flasher_args.json"
+FILE_LIMIT_BYTES = 128 * MIB
 # The fields of esp_app_desc_t that follow the image's headers: ESP-IDF's version, the ELF's hash.
-_DESCRIPTION = struct.Struct("144x32s32s")
+APP_DESCRIPTION = struct.Struct("144x32s32s")
 _REBUILD = "build it again with `joulegate build --out DIR` and the same options"
 
 
 class Image:
     def __init__(self, folder: Path) -> None:
         self.folder, self.elf = folder, folder / _ELF
-        if not (folder / _FLASHER).is_file():
-            raise UsageError(f"{folder} is not an ESP-IDF build folder: it has no {_FLASHER}")
-        elf = read_bytes(self.elf, _LIMIT_BYTES)
+        if not (folder / FLASHER_FILE).is_file():
+            raise UsageError(f"{folder} is not an ESP-IDF build folder: it has no {FLASHER_FILE}")
+        elf = read_bytes(self.elf, FILE_LIMIT_BYTES)
         self.elf_sha256 = hashlib.sha256(elf).hexdigest()
         try:
-            version, elf_sha256 = _DESCRIPTION.unpack_from(read_bytes(folder / _APP, _LIMIT_BYTES))
-            binaries = read_json(folder / _FLASHER)["flash_files"].values()
-            self.files: list[str] = [_ELF, _FLASHER, *CONFIG_FILES, *map(os.fspath, binaries)]
+            version, elf_sha256 = APP_DESCRIPTION.unpack_from(
+                read_bytes(folder / _APP, FILE_LIMIT_BYTES)
+            )
+            binaries = read_json(folder / FLASHER_FILE)["flash_files"].values()
+            self.files: list[str] = [_ELF, FLASHER_FILE, *CONFIG_FILES, *map(os.fspath, binaries)]
         except (ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
             raise UsageError(f"{folder} is damaged ({error}); {_REBUILD}") from error
         if elf_sha256.hex() != self.elf_sha256:
@@ -84,6 +87,7 @@ class Image:
                 f"{wanted}; use that one, or set `esp_idf` under [firmware]"
             )
         check_options(project, self.folder)
+        refuse_burning(read_json(self.folder / BUILT_CONFIG, 16 * MIB))
 
     def check_fresh(self, project: Project) -> None:
         """That it was built from what is here now."""

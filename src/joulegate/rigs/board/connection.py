@@ -6,7 +6,7 @@ import termios
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
 import click
@@ -15,6 +15,7 @@ from esptool.loader import DEFAULT_TIMEOUT
 from pytest_embedded_idf import IdfApp, IdfDut, IdfSerial
 from pytest_embedded_serial_esp import EspSerial
 
+from joulegate.build.esp_idf.application import Application
 from joulegate.build.esp_idf.image import Image
 from joulegate.clock import RealClock, slices
 from joulegate.device.console import Console, PromptSerial
@@ -85,18 +86,23 @@ def identify(settings: BoardSettings, expected: Sequence[str]) -> str:
 class Connection:
     """Holds the port's lock until `close`."""
 
-    def __init__(self, settings: BoardSettings, image: Image, *, flash: bool) -> None:
+    def __init__(self, settings: BoardSettings, image: Image | Application, *, flash: bool) -> None:
         self._settings = settings
         self._was_reset = False
         self._console = console = Console(RealClock())
         app = IdfApp(app_path=str(image.folder), build_dir=str(image.folder.absolute()))
         self._port = _open(settings, console, _Serial, app=app, skip_autoflash=not flash)
         self.chip: str = self._port.chip
+        self.chip_title: str = self._port.esp.CHIP_NAME
+        if isinstance(image, Application):
+            console.attend_application(image.baud, image.secrets)
+            self._port.proc.baudrate = image.baud or self._port.proc.baudrate
         dut = IdfDut(app=app, serial=self._port, **console.dut_arguments())
         self.serial = SerialLog(dut, console)
 
     def reset(self, within_s: float) -> str:
         """Returns once the chip speaks again, with what it had said unread since the last reset."""
+        self._console.port_is_there.wait(self._settings.deadline_s)
         with _talking(self._settings, self._console):
             self._port.proc.rts = True  # it stays in reset while its last words are read
             unread = list(iter(lambda: self.serial.read_line(_QUIET_S), None))
@@ -117,6 +123,13 @@ class Connection:
         if "Brownout" in log:
             return RigFault("the board's supply sags as it boots; check the USB cable and the hub")
         return None if "SPI_FAST_FLASH_BOOT" in log else _no_restart()
+
+    def halt(self) -> None:
+        """Leave the chip in its ROM's loader. Asleep, it might have no port to be flashed by."""
+        if self._console.port_is_there.wait(self._settings.deadline_s):
+            self._port.stop_redirect_thread()
+            with suppress(RigFault), _talking(self._settings, self._console):
+                self._port.esp.connect(attempts=1)
 
     def close(self) -> None:
         self._console.close(self._port)

@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import mean
 
-from joulegate.config.meter_spec import Spec
+from joulegate.meter.spec import Spec
 from joulegate.meter.local import LocalMeter
 from joulegate.meter.trace import Integrator, Trace
 from tests.support.i2c import StandInBus, preload_environ

@@ -1,4 +1,4 @@
-"""A stand-in I2C bus with an INA219 on it, behind smbus2's real ioctls and in real time.
+"""A stand-in I2C bus with an INA chip on it, behind smbus2's real ioctls and in real time.
 
     bus = StandInBus(tmp_path / "i2c")
     os.environ |= preload_environ()       # for whichever process opens the meter
@@ -24,7 +24,8 @@ from filelock import FileLock
 
 from joulegate.meter.token import TOKEN_VARIABLE
 from joulegate.paths import cache_dir
-from tests.support.i2c_wire import STEPS, Shared, now
+from tests.support.i2c_wire import INA_KINDS, STEPS, Shared, now
+from tests.support.ina_models import MODELS
 
 TOKEN = "token-for-tests-only"
 
@@ -40,16 +41,16 @@ FAULTS = {
 """What `inject` takes, each with words from the RigFault that it leads to."""
 
 
-class StandInBus:
-    def __init__(self, path, hz=400_000, current_ma=100, address=0x40, shunt_ohms=0.1):
-        """Make a bus with 5 V behind 0.35 ohm, or join the one at `path` as it is."""
+class StandInLoad:
+    def __init__(self, path, current_ma=100, source_ohms=0.35, **wiring):
+        """Make a load on 5 V behind a resistance, or join the one at `path` as it is."""
         self.path = Path(path)
         with self.path.open("a+b") as file:
             file.truncate(ctypes.sizeof(Shared))
             self.shared = shared = Shared.of(file.fileno())
         if not shared.steps:
-            shared.hz, shared.address, shared.shunt_ohms = hz, address, shunt_ohms
-            shared.source_ohms = 0.35
+            for name, value in (wiring | {"source_ohms": source_ohms}).items():
+                setattr(shared, name, value)
             self.mend()
             self.draw(current_ma, at_s=0)
 
@@ -63,6 +64,12 @@ class StandInBus:
         shared.times_s[shared.steps % STEPS] = max(last_s, now() if at_s is None else at_s)
         shared.currents_ma[shared.steps % STEPS] = current_ma
         shared.steps += 1
+
+    def charge_mc(self, start_s, end_s):
+        """What the load really took."""
+        return (end_s - start_s) * sum(
+            ma * share for ma, share in self.shared.pieces(start_s, end_s)
+        )
 
     def energy_mj(self, start_s, end_s):
         """What the load really took."""
@@ -89,6 +96,28 @@ class StandInBus:
         self.shared.error, self.shared.share, self.shared.supply_volts = 0, 1, 5
 
 
+class StandInBus(StandInLoad):
+    def __init__(
+        self, path, hz=400_000, current_ma=100, address=0x40, shunt_ohms=0.1, kind="ina219"
+    ):
+        wiring = {"hz": hz, "address": address, "shunt_ohms": shunt_ohms}
+        super().__init__(path, current_ma, kind=INA_KINDS.index(kind), **wiring)
+
+    @property
+    def settings(self):
+        """Its table in joulegate.toml, zeroed if it can be."""
+        shared, kind = self.shared, INA_KINDS[self.shared.kind]
+        wiring = {"bus": str(self.path), "address": shared.address, "shunt_ohms": shared.shunt_ohms}
+        if offset_uv := getattr(MODELS[kind], "OFFSET_UV", None):
+            wiring["zero_ua"] = round(offset_uv / shared.shunt_ohms, 2)
+        return {"kind": kind, **wiring}
+
+    @property
+    def place(self):
+        """As `--meter` takes it."""
+        return "{kind}:{bus},{address},{shunt_ohms}".format(**self.settings)
+
+
 @cache
 def preload_environ():
     """With these variables, a new process and its children see stand-in buses as real ones."""
@@ -107,7 +136,7 @@ def preload_environ():
 
 @contextmanager
 def serving(buses, *options, clock_offset_s=0):
-    """Run `joulegate meter serve` on stand-in buses, by name. Gives its URL and its process.
+    """Run `joulegate meter serve` on stand-in meters, by name. Gives its URL and its process.
 
     Clients need TOKEN in their environment. The offset makes it a host with a clock of its own.
     """
@@ -119,10 +148,7 @@ def serving(buses, *options, clock_offset_s=0):
             f"import time\ntime.monotonic = lambda real=time.monotonic: real() + {clock_offset_s}\n"
         )
         environ["PYTHONPATH"] = str(folder)
-    meters = [
-        f"--meter={name}={bus.path},{bus.shared.address},{bus.shared.shunt_ohms}"
-        for name, bus in buses.items()
-    ]
+    meters = [f"--meter={name}={bus.place}" for name, bus in buses.items()]
     command = [sys.executable, "-m", "joulegate", "meter", "serve", "--port=0", *meters, *options]
     with subprocess.Popen(command, env=environ, stdout=subprocess.PIPE, text=True) as process:
         try:

@@ -4,12 +4,13 @@ import random
 from bisect import bisect_right
 from itertools import accumulate, cycle
 
-from joulegate.config.meter_spec import Spec
-from joulegate.meter.chip import Chip, Circuit
+from joulegate.meter.chip import Circuit
+from joulegate.meter.ina219 import Ina219
 from joulegate.meter.load import Load
-from joulegate.meter.sampler import Sampler
+from joulegate.meter.sampler import InaSampler
 from joulegate.meter.trace import Trace
 from tests.support.i2c_wire import transfer_s
+from tests.support.ina_models import MODELS
 
 WINDOW_S = 0.3
 
@@ -32,17 +33,17 @@ WAVEFORMS = {
 class Simulation:
     """Both the clock and the link of a sampler. The supply is 5 V behind 0.35 ohm."""
 
-    def __init__(self, steps, hz=400_000, pause_share=0.0, spec=None, seed=0):
+    def __init__(self, steps, hz=400_000, pause_share=0.0, spec=None, seed=0, model=None):
+        self.spec = spec = spec or Ina219()
         self.time_s = 0.0
         self.load = Load(0)
         self.circuit = Circuit(self.load.mean_ma, source_ohms=0.35)
-        self.chip = Chip(self.circuit, self.now)
+        self.chip = (model or MODELS[spec.kind])(self.circuit, self.now)
         self._steps, self._hz, self._pause_share = iter(steps), hz, pause_share
-        self._read_s = transfer_s(2, hz)
         self._random = random.Random(seed).random
         self._times_s, self._powers_mw = [0.0], []
         self._draw_until(1)
-        self.sampler = Sampler(self, self, spec or Spec())
+        self.sampler = InaSampler(self, self, spec)
 
     def now(self):
         return self.time_s
@@ -54,13 +55,13 @@ class Simulation:
         self.sleep(transfer_s(len(data), self._hz))
         self.chip.write(data)
 
-    def read(self):
+    def read(self, size):
         self.time_s += self._delay_s()
-        data = self.chip.read()
-        self.time_s += self._read_s
+        data = self.chip.read(size)
+        self.time_s += transfer_s(size, self._hz)
         return data
 
-    def capture(self, seconds, meanwhile=None):
+    def capture(self, seconds, meanwhile=None, may_sleep=False):
         """The trace, and when it began. `meanwhile` is called once, half way through."""
         rows, began_s, pending = bytearray(), [], [meanwhile] if meanwhile else []
         self._draw_until(self.time_s + seconds + 2)
@@ -70,8 +71,10 @@ class Simulation:
                 pending.pop()()
             return self.time_s >= began_s[0] + seconds
 
-        self.sampler.capture(rows.extend, lambda: began_s.append(self.time_s), ended)
-        return Trace(bytes(rows)), began_s[0]
+        self.sampler.capture(
+            rows.extend, lambda: began_s.append(self.time_s), ended, may_sleep=may_sleep
+        )
+        return Trace(bytes(rows), floor_a=self.spec.floor_a), began_s[0]
 
     def errors(self, trace, starts_s, window_s=WINDOW_S):
         """Each window's error in energy, as a share of the exact energy."""

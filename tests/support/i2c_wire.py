@@ -8,9 +8,9 @@ from bisect import bisect_right
 from functools import cache
 
 from joulegate.meter.chip import Chip, Circuit
-from joulegate.meter.ina219 import CURRENT, POWER, SHUNT
 
 STEPS = 1 << 16
+INA_KINDS = ("ina219", "ina226", "ina228")
 
 
 def transfer_s(data_bytes, hz):
@@ -28,7 +28,7 @@ class Shared(ctypes.Structure):
 
     _fields_ = [
         *((name, ctypes.c_int64) for name in ("hz", "address", "error", "resets", "steps")),
-        ("conversions_read", ctypes.c_int64),
+        *((name, ctypes.c_int64) for name in ("kind", "conversions_read")),
         *((name, ctypes.c_double) for name in ("shunt_ohms", "supply_volts", "source_ohms")),
         *((name, ctypes.c_double) for name in ("share", "stalled_until_s")),
         ("times_s", ctypes.c_double * STEPS),
@@ -50,18 +50,26 @@ class Shared(ctypes.Structure):
             if (from_s := until_s) == end_s:
                 return
 
+    def mean_ma(self, start_s, end_s):
+        """What passes the meter."""
+        return self.share * sum(ma * share for ma, share in self.pieces(start_s, end_s))
+
+
+def _model(kind):
+    if kind == "ina219":
+        return Chip
+    from ina_models import MODELS  # A stand-in host is given only this file, and an INA219.
+
+    return MODELS[kind]
+
 
 class _Wire:
     def __init__(self, fd):
         self.shared = Shared.of(fd)
-        self.circuit = Circuit(self.mean_ma, self.shared.shunt_ohms)
-        self.chip = Chip(self.circuit, now)
+        self.circuit = Circuit(self.shared.mean_ma, self.shared.shunt_ohms)
+        self.chip = _model(INA_KINDS[self.shared.kind])(self.circuit, now)
         self.resets = self.shared.resets
         self.pointer = self.converted_s = None
-
-    def mean_ma(self, start_s, end_s):
-        pieces = self.shared.pieces(start_s, end_s)
-        return self.shared.share * sum(current_ma * share for current_ma, share in pieces)
 
     def transfer(self, address, reading, buffer, length):
         shared = self.shared
@@ -74,7 +82,7 @@ class _Wire:
         self.circuit.supply_volts = shared.supply_volts
         self.circuit.source_ohms = shared.source_ohms
         if reading:
-            ctypes.memmove(buffer, self.chip.read(), min(length, 2))
+            ctypes.memmove(buffer, self.chip.read(length), length)
             self.count_read()
         # A kernel driver sleeps until the controller's interrupt, so this uses no CPU either.
         time.sleep(max(0, done_s - now()))
@@ -85,7 +93,7 @@ class _Wire:
         return 0
 
     def count_read(self):
-        if self.pointer in (SHUNT, POWER, CURRENT):
+        if self.pointer in (1, 3, 4):  # the INA219's shunt, power and current
             self.shared.conversions_read += self.converted_s != self.chip.shunt_converted_s
             self.converted_s = self.chip.shunt_converted_s
 

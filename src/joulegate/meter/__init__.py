@@ -1,4 +1,4 @@
-"""Current and energy from an INA219: on this host, on another, or modelled.
+"""Current and energy from a meter: on this host, on another, or modelled.
 
-All of it runs on the standard library and smbus2, so that a 32-bit board can serve a meter.
+All of it runs on pure Python packages, so that a 32-bit board can serve a meter.
 """

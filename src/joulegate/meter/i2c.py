@@ -10,8 +10,8 @@ from pathlib import Path
 
 from smbus2 import SMBus, i2c_msg
 
-from joulegate.config.meter_spec import Spec
 from joulegate.errors import RigFault
+from joulegate.meter.ina import Ina
 
 _FLOCK = struct.Struct("hhqqi0q")  # type, whence, start, length, pid
 
@@ -26,15 +26,16 @@ _FIXES = {
 
 
 class I2cLink:
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Ina) -> None:
         self._spec = spec
-        self._reply = i2c_msg.read(spec.address, 2)
+        self._replies = {size: i2c_msg.read(spec.address, size) for size in (2, 3)}
         try:
             self._bus = SMBus(spec.bus)
         except OSError as error:
             fix = _FIXES.get(error.errno or 0, _FIXES[errno.ENOTTY])
             raise RigFault(
-                f"cannot open the meter's bus {spec.bus} ({error.strerror}); {fix}"
+                f"cannot open the meter's bus {spec.bus} to find an {spec.name} ({error.strerror});"
+                f" {fix}"
             ) from error
         assert self._bus.fd is not None
         _lock(self._bus.fd, spec)
@@ -42,21 +43,21 @@ class I2cLink:
     def write(self, data: bytes) -> None:
         self._transfer(i2c_msg.write(self._spec.address, data))
 
-    def read(self) -> bytes:
-        self._transfer(self._reply)
-        return bytes(self._reply)
+    def read(self, size: int) -> bytes:
+        self._transfer(reply := self._replies[size])
+        return bytes(reply)
 
     def _transfer(self, message: i2c_msg) -> None:
         try:
             self._bus.i2c_rdwr(message)
         except OSError as error:
             raise RigFault(
-                f"I2C error from the INA219 at {self._spec.place} ({error.strerror}); check its"
-                " SDA, SCL, 3.3 V and ground wires, and the meter's `address`"
+                f"I2C error from the {self._spec.name} at {self._spec.place} ({error.strerror});"
+                " check its SDA, SCL, 3.3 V and ground wires, and the meter's `address`"
             ) from error
 
 
-def _lock(fd: int, spec: Spec) -> None:
+def _lock(fd: int, spec: Ina) -> None:
     """Lock the byte of the device node that the address numbers.
 
     That holds under any name for the node and against all who may open it, leaves no file

@@ -1,11 +1,11 @@
-"""The INA219's registers, and a driver for them. Figures are from TI's datasheet, SBOS448."""
+"""The INA219. Figures are from TI's datasheet, SBOS448G, for the cheaper grade A."""
 
 from enum import IntEnum
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Self
 
-from joulegate.config.meter_spec import RANGES_MV
+from joulegate.meter.ina import CONFIG, Field, Ina, Range
 
-CONFIG, SHUNT, BUS, POWER, CURRENT, CALIBRATION = range(6)
+SHUNT, BUS, POWER, CURRENT, CALIBRATION = range(1, 6)
 
 SHUNT_LSB_MV = 0.01
 BUS_LSB_V = 0.004
@@ -16,8 +16,6 @@ CONVERSION_S = (
     *(532e-6, 1.06e-3, 2.13e-3, 4.26e-3, 8.51e-3, 17.02e-3, 34.05e-3, 68.1e-3),
 )
 """By ADC code: 9 to 12 bits, twice over, then means of 1 to 128 conversions of 12 bits."""
-SLOWEST = 1.11
-"""A chip may take this many times as long."""
 
 
 class Mode(IntEnum):
@@ -30,7 +28,7 @@ class Mode(IntEnum):
 
 class Config(NamedTuple):
     gain: int
-    """An index into RANGES_MV."""
+    """An index into the ranges."""
     shunt_adc: int
     mode: int
     bus_adc: int = ADC_12_BITS
@@ -49,43 +47,25 @@ class Config(NamedTuple):
     @property
     def full_scale(self) -> int:
         """The shunt reading at which this gain clips."""
-        return round(RANGES_MV[self.gain] / SHUNT_LSB_MV)
+        return round(Ina219.ranges[self.gain].full_scale_mv / SHUNT_LSB_MV)
 
 
-class Link(Protocol):
-    """Plain I2C transfers to one chip."""
+class Ina219(Ina):
+    kind = "ina219"
+    # Zeroing would gain little: its steps are coarse, and its own inputs draw 20 uA or more.
+    limits = ("range_ma", "min_ma", "min_volts")
+    ids = {}
+    ranges = (
+        Range(40, SHUNT_LSB_MV, worst_offset_mv=0.1),
+        Range(80, SHUNT_LSB_MV, worst_offset_mv=0.125),
+        Range(160, SHUNT_LSB_MV, worst_offset_mv=0.15),
+        Range(320, SHUNT_LSB_MV, worst_offset_mv=0.2),
+    )
+    shunt_field, shunt_s = Field(SHUNT, signed=True), CONVERSION_S[ADC_11_BITS]
+    lsbs_per_step = 2
+    bus_field, bus_s, bus_lsb_v = Field(BUS, shift=3), CONVERSION_S[ADC_12_BITS], BUS_LSB_V
+    has_bus_pin = False
 
-    def write(self, data: bytes) -> None: ...
-
-    def read(self) -> bytes:
-        """Two bytes."""
-
-
-class Ina219:
-    """Reads the two ADCs. The chip's own current and power registers only add rounding."""
-
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        self._pointer: int | None = None
-
-    def configure(self, config: Config) -> None:
-        """This abandons the conversion in progress, and starts one."""
-        self._pointer = None
-        self._link.write(bytes([CONFIG]) + config.word.to_bytes(2))
-
-    def holds(self, config: Config) -> bool:
-        return int.from_bytes(self._read(CONFIG)) == config.word
-
-    def shunt(self) -> int:
-        """In steps of SHUNT_LSB_MV."""
-        return int.from_bytes(self._read(SHUNT), signed=True)
-
-    def bus_volts(self) -> float:
-        return (int.from_bytes(self._read(BUS)) >> 3) * BUS_LSB_V
-
-    def _read(self, register: int) -> bytes:
-        # The chip keeps its pointer, which saves two fifths of the time of a repeated read.
-        if register != self._pointer:
-            self._link.write(bytes([register]))
-            self._pointer = register
-        return self._link.read()
+    def configuration(self, *, with_bus: bool) -> dict[Field, int]:
+        mode = Mode.BOTH if with_bus else Mode.SHUNT
+        return {Field(CONFIG): Config(self.ranges.index(self.range), ADC_11_BITS, mode).word}

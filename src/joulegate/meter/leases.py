@@ -5,13 +5,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Any
 
-from joulegate.config.meter_spec import Spec
-from joulegate.errors import suggestion
+from joulegate.errors import UsageError, suggestion
 from joulegate.meter.local import LocalMeter
+from joulegate.meter.spec import Spec
 from joulegate.meter.trace import Trace
 
 
@@ -27,9 +26,21 @@ class Lease:
     holder: str
     meter: LocalMeter
     expires_s: float
+    capturing: bool = False
     trace: Trace | None = None
     id: str = field(default_factory=lambda: secrets.token_hex(16))
     busy: threading.Lock = field(default_factory=threading.Lock)
+
+    def start(self, *, may_sleep: bool) -> None:
+        self.capturing, self.trace = False, None
+        self.meter.start(may_sleep=may_sleep)
+        self.capturing = True
+
+    def stop(self) -> None:
+        if not self.capturing:
+            raise Refusal(HTTPStatus.CONFLICT, "no capture has been started")
+        self.capturing = False
+        self.trace = self.meter.stop()
 
 
 class Leases:
@@ -41,10 +52,16 @@ class Leases:
         self._leases: dict[str, Lease] = {}
         self._changing = {name: threading.Lock() for name in specs}
 
-    def take(self, name: str, holder: str, limits: dict[str, Any]) -> Lease:
+    def take(self, name: str, holder: str, kind: str, limits: dict[str, float]) -> Lease:
         if name not in self._specs:
             hint = suggestion(name, self._specs)
             raise Refusal(HTTPStatus.NOT_FOUND, f"no meter is called {name}{hint}")
+        spec = self._specs[name]
+        if kind != spec.kind:
+            raise UsageError(f"the meter {name} is of the kind {spec.kind}, not {kind}")
+        if not limits.keys() <= set(spec.limits):
+            raise UsageError(f"the limits of the meter {name} are {', '.join(spec.limits)}")
+        spec = spec.within(limits)
         with self._changing[name]:
             for lease in list(self._leases.values()):
                 if lease.name == name:
@@ -53,7 +70,7 @@ class Leases:
                         f"the meter {name} is in use by {lease.holder}; it is free when that run"
                         f" ends, or {self.lease_s:g} s after it vanishes",
                     )
-            meter = LocalMeter(replace(self._specs[name], **limits))
+            meter = LocalMeter(spec)
             lease = Lease(name, holder, meter, time.monotonic() + self.lease_s)
             self._leases[lease.id] = lease
             return lease

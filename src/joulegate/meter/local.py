@@ -1,4 +1,4 @@
-"""An INA219 on this host."""
+"""A meter on this host."""
 
 import json
 import os
@@ -8,9 +8,10 @@ import sys
 import tempfile
 from dataclasses import asdict
 
-from joulegate.config.meter_spec import MAX_GAP_ERROR, Spec
 from joulegate.errors import RigFault
 from joulegate.meter import process
+from joulegate.meter.spec import MAX_GAP_ERROR, Spec
+from joulegate.meter.spool import spooled
 from joulegate.meter.trace import Trace
 
 _ANSWER_WAIT_S = 10
@@ -39,7 +40,9 @@ class LocalMeter:
     def stop(self) -> Trace:
         self._ask(process.STOP)
         self._rows.seek(0)
-        return Trace(self._rows.read(), self._max_gap_error, floor_a=self.floor_a)
+        rows = spooled(self._rows.read)
+        self._rows.truncate(0)
+        return Trace(rows, self._max_gap_error, floor_a=self.floor_a)
 
     def close(self) -> None:
         self._rows.close()
@@ -50,7 +53,7 @@ class LocalMeter:
         self._unanswered = 0
         self._rows = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - until `close`
         fd = self._rows.fileno()
-        arguments = [json.dumps(asdict(self._spec)), str(fd), str(os.getpid())]
+        arguments = [self._spec.kind, json.dumps(asdict(self._spec)), str(fd), str(os.getpid())]
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", process.__name__, *arguments],
             bufsize=0,
@@ -83,7 +86,7 @@ class LocalMeter:
             self.close()
             raise RigFault(
                 f"the sampler for the meter at {self._spec.place} has died or hung; check the"
-                " host's memory, and the kernel's log for a stuck I2C bus"
+                " host's memory, and the kernel's log for a stuck bus"
             ) from error
         if fault:
             raise RigFault(fault)

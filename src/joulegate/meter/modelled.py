@@ -2,6 +2,7 @@
 
 from joulegate.errors import RigFault
 from joulegate.meter.chip import Chip, Circuit
+from joulegate.meter.ina import CONFIG, Registers
 from joulegate.meter.ina219 import ADC_12_BITS, CONVERSION_S, SHUNT_LSB_MV, Config, Ina219, Mode
 from joulegate.meter.load import Load
 from joulegate.meter.trace import Integrator, Trace
@@ -28,16 +29,16 @@ class ModelledMeter:
         self._now_s = load.now_s
         self._started_s: float | None = None
         circuit = Circuit(load.mean_ma, _SHUNT_OHMS, supply_volts)
-        self._driver = Ina219(Chip(circuit, lambda: self._now_s))
-        self._driver.configure(_CONFIG._replace(mode=Mode.BUS))
+        self._chip = Registers(Chip(circuit, lambda: self._now_s))
+        self._chip.write(CONFIG, _CONFIG._replace(mode=Mode.BUS).word)
         self._now_s += 1.5 * _PERIOD_S
-        self._volts = self._driver.bus_volts()
+        self._volts = self._chip.read(Ina219.bus_field) * Ina219.bus_lsb_v
         self.close()
 
     def start(self, *, may_sleep: bool = False) -> None:
         self._load.forget(keep_from_now=True)
         self._started_s = self._now_s = self._load.now_s
-        self._driver.configure(_CONFIG)
+        self._chip.write(CONFIG, _CONFIG.word)
 
     def stop(self) -> Trace:
         load, started_s = self._load, self._started_s
@@ -62,7 +63,7 @@ class ModelledMeter:
         self._load.forget(keep_from_now=False)
 
     def _read_ma(self) -> float:
-        reading = self._driver.shunt()
+        reading = self._chip.read(Ina219.shunt_field)
         current_ma = reading * SHUNT_LSB_MV / _SHUNT_OHMS
         if reading >= _CONFIG.full_scale:
             raise RigFault(f"the modelled current is beyond the meter's {current_ma:.0f} mA")

@@ -1,7 +1,8 @@
 """The sampler's own process, so that it and the TLS client never wait on one interpreter lock.
 
-Its arguments are a `Spec` as JSON, the descriptor of a file for the trace, and its parent's id.
-It reads commands on stdin and answers each on stdout, after one answer to being started.
+Its arguments are a kind of meter, its `Spec` as JSON, the descriptor of a file for the trace, and
+its parent's id. It reads commands on stdin and answers each on stdout, after one answer to being
+started.
 """
 
 import json
@@ -12,11 +13,9 @@ import sys
 from contextlib import suppress
 from typing import BinaryIO
 
-from joulegate.clock import RealClock
-from joulegate.config.meter_spec import Spec
 from joulegate.errors import RigFault
-from joulegate.meter.i2c import I2cLink
-from joulegate.meter.sampler import Sampler
+from joulegate.meter.spec import Sampler, driver
+from joulegate.meter.spool import no_room
 
 START, START_MAY_SLEEP, STOP = b">", b"z", b"."
 _NO_CAPTURE = "the meter was stopped with no capture running"
@@ -69,7 +68,7 @@ def _capture(sampler: Sampler, parent: _Parent, trace_fd: int, *, may_sleep: boo
     except RigFault as error:
         fault = str(error)
     except OSError as error:
-        fault = f"cannot keep the meter's samples ({error.strerror}); make room in TMPDIR"
+        fault = str(no_room(error))
     else:
         return ""
     if not answered:
@@ -83,14 +82,14 @@ def _emptied(fd: int) -> BinaryIO:
     return os.fdopen(fd, "wb", closefd=False)
 
 
-def main(spec_json: str, trace_fd: str, parent_pid: str) -> None:
+def main(kind: str, spec_json: str, trace_fd: str, parent_pid: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = _Parent(int(parent_pid))
-    spec = Spec(**json.loads(spec_json))
+    spec = driver(kind)(**json.loads(spec_json))
     with suppress(PermissionError):
         os.nice(-10)
     try:
-        sampler = Sampler(I2cLink(spec), RealClock(), spec)
+        sampler = spec.sampler()
     except RigFault as error:
         parent.answer(str(error))
     else:

@@ -1,4 +1,4 @@
-"""An INA219 behind `joulegate meter serve` on another host."""
+"""A meter behind `joulegate meter serve` on another host."""
 
 import json
 import os
@@ -8,12 +8,13 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from typing import NamedTuple
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from joulegate.config.meter_spec import MAX_GAP_ERROR
 from joulegate.errors import RigFault, UsageError
+from joulegate.meter.spec import DEFAULT_KIND, MAX_GAP_ERROR
+from joulegate.meter.spool import spooled
 from joulegate.meter.token import authorization
 from joulegate.meter.trace import Trace
 
@@ -39,6 +40,7 @@ class RemoteMeter:
         name: str,
         limits: dict[str, float],
         max_gap_error: float = MAX_GAP_ERROR,
+        kind: str = DEFAULT_KIND,
     ) -> None:
         self._url = urlsplit(url)
         self._headers = {"Authorization": authorization()}
@@ -47,20 +49,19 @@ class RemoteMeter:
         self._closed = threading.Event()
         holder = f"process {os.getpid()} on {socket.gethostname()}"
         with self._connect() as link:
-            request = json.dumps({"holder": holder, **limits}).encode()
-            lease = json.loads(self._call(link, "POST", f"/meters/{name}/lease", request))
+            # The service may be of a release that knows only the INA219, and nothing of sleep.
+            wanted = limits if kind == DEFAULT_KIND else {**limits, "kind": kind}
+            lease = self._call(link, "POST", f"/meters/{name}/lease", holder=holder, **wanted)
             self.identity: dict[str, str] = lease["identity"]
-            self.floor_a: float = lease["floor_a"]
-            self.resolution_a: float = lease["resolution_a"]
+            self.floor_a: float = lease.get("floor_a", 0)
+            self.resolution_a: float = lease.get("resolution_a", 0)
             self._lease = f"/leases/{lease['id']}"
             threading.Thread(target=self._renew, args=[lease["lease_s"] / 5], daemon=True).start()
 
     def start(self, *, may_sleep: bool = False) -> None:
         self._started = None
         with self._connect() as link:
-            self._call(
-                link, "POST", f"{self._lease}/start", json.dumps({"may_sleep": may_sleep}).encode()
-            )
+            self._call(link, "POST", f"{self._lease}/start", may_sleep=may_sleep)
             self._started = self._compare_clocks(link)
 
     def stop(self) -> Trace:
@@ -70,7 +71,10 @@ class RemoteMeter:
         with self._connect() as link:
             last = self._compare_clocks(link)
             self._call(link, "POST", f"{self._lease}/stop")
-            rows = self._call(link, "GET", f"{self._lease}/samples")
+            response = self._response(link, "GET", f"{self._lease}/samples", {})
+            rows = spooled(response.read)
+            if response.length:
+                raise HTTPException("the samples were cut short")
         # A line through both moments takes out drift too. Both lie inside the capture, and the
         # caller's windows lie between them, so no error in either can push a window outside it.
         rate = (last.there_s - first.there_s) / (last.here_s - first.here_s)
@@ -96,7 +100,7 @@ class RemoteMeter:
         moments = []
         for _ in range(_CLOCK_READS):
             before_s = time.monotonic()
-            there_s = json.loads(self._call(link, "GET", "/clock"))["now_s"]
+            there_s = self._call(link, "GET", "/clock")["now_s"]
             after_s = time.monotonic()
             moments.append(_Moment(after_s - before_s, (before_s + after_s) / 2, there_s))
         return min(moments)
@@ -114,11 +118,16 @@ class RemoteMeter:
                 " check the network or tunnel, and that `joulegate meter serve` runs there"
             ) from error
 
-    def _call(self, link: HTTPConnection, method: str, path: str, body: bytes = b"") -> bytes:
-        link.request(method, self._url.path.rstrip("/") + path, body, self._headers)
+    def _call(self, link: HTTPConnection, method: str, path: str, **body: object) -> Any:
+        return json.loads(self._response(link, method, path, body).read())
+
+    def _response(
+        self, link: HTTPConnection, method: str, path: str, body: dict[str, object]
+    ) -> HTTPResponse:
+        text = json.dumps(body) if body else ""
+        link.request(method, self._url.path.rstrip("/") + path, text.encode(), self._headers)
         response = link.getresponse()
-        reply = response.read()
         if response.status != HTTPStatus.OK:
             kind = UsageError if response.status == HTTPStatus.BAD_REQUEST else RigFault
-            raise kind(f"{self._url.geturl()}: {json.loads(reply)['error']}")
-        return reply
+            raise kind(f"{self._url.geturl()}: {json.loads(response.read())['error']}")
+        return response

@@ -13,15 +13,15 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from joulegate.config.meter_spec import LIMITS, Spec
 from joulegate.errors import RigFault, UsageError
 from joulegate.meter.leases import Lease, Leases, Refusal
+from joulegate.meter.spec import DEFAULT_KIND
 from joulegate.meter.token import TOKEN_VARIABLE, authorization
 from joulegate.meter.trace import Trace
 
 BODY_LIMIT_BYTES = 1024
 
-Reply = dict[str, Any] | bytes
+Reply = dict[str, Any] | bytes | memoryview
 
 
 class Service(ThreadingTCPServer):
@@ -67,6 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.SERVICE_UNAVAILABLE, {"error": str(error)})
 
     do_GET = do_POST = do_PUT = do_DELETE = _handle  # noqa: N815 - http.server's names
+    do_HEAD = do_OPTIONS = do_PATCH = _handle  # noqa: N815 - or it would answer 501
 
     def log_message(self, format: str, *args: Any) -> None:
         """Log no requests: there are many a second, and their paths hold the leases' ids."""
@@ -103,22 +104,22 @@ class _Handler(BaseHTTPRequestHandler):
             case "DELETE", "leases", lease_id:
                 leases.release(leases.renew(lease_id))
             case "POST", "leases", lease_id, "start":
+                may_sleep = _may_sleep(body)
                 with leases.using(lease_id) as lease:
-                    lease.trace = None
-                    lease.meter.start(may_sleep=_may_sleep(body))
+                    lease.start(may_sleep=may_sleep)
             case "POST", "leases", lease_id, "stop":
                 with leases.using(lease_id) as lease:
-                    lease.trace = lease.meter.stop()
+                    lease.stop()
             case "GET", "leases", lease_id, "samples":
                 return _trace(leases.renew(lease_id)).rows
             case "GET", "leases", lease_id, "energy":
-                return _energy(_trace(leases.renew(lease_id)), dict(parse_qsl(query)))
+                return _energy(_trace(leases.renew(lease_id)), query)
             case _:
                 raise Refusal(HTTPStatus.NOT_FOUND, "no such method and path")
         return {}
 
     def _send(self, status: HTTPStatus, reply: Reply) -> None:
-        body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+        body = json.dumps(reply).encode() if isinstance(reply, dict) else reply
         self.send_response(status)
         self.send_header(
             "Content-Type", f"application/{'octet-stream' if body is reply else 'json'}"
@@ -132,24 +133,21 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(view[start : start + (1 << 16)])
 
 
-def _lease_request(body: bytes) -> tuple[str, dict[str, float]]:
+def _lease_request(body: bytes) -> tuple[str, str, dict[str, float]]:
     try:
         limits = json.loads(body)
-        holder = limits.pop("holder")
-        if holder.isprintable() and set(limits) <= set(LIMITS):
-            return holder, {name: float(limits.get(name, getattr(Spec, name))) for name in LIMITS}
+        holder, kind = limits.pop("holder"), limits.pop("kind", DEFAULT_KIND)
+        if holder.isprintable() and kind.isprintable():
+            return holder, kind, {name: float(limit) for name, limit in limits.items()}
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         pass
-    raise UsageError(f"a lease takes JSON: a holder, and any of {', '.join(LIMITS)}")
+    raise UsageError("a lease takes JSON: a holder, the meter's kind, and numbers for its limits")
 
 
 def _may_sleep(body: bytes) -> bool:
     with suppress(ValueError, RecursionError):
-        match json.loads(body or b"{}"):
-            case {"may_sleep": bool(may_sleep), **rest} if not rest:
-                return may_sleep
-            case dict(rest) if not rest:
-                return False
+        if (given := json.loads(body or b"{}")) in ({}, {"may_sleep": False}, {"may_sleep": True}):
+            return any(given.values())
     raise UsageError('a start takes no body, or {"may_sleep": true}')
 
 
@@ -159,7 +157,8 @@ def _trace(lease: Lease) -> Trace:
     return trace
 
 
-def _energy(trace: Trace, query: dict[str, str]) -> Reply:
+def _energy(trace: Trace, query_text: str) -> Reply:
+    query = dict(parse_qsl(query_text, keep_blank_values=True))
     first_s, last_s = trace.span_s
     try:
         start_s, end_s = float(query.pop("start_s", first_s)), float(query.pop("end_s", last_s))
@@ -167,6 +166,8 @@ def _energy(trace: Trace, query: dict[str, str]) -> Reply:
         raise UsageError("start_s and end_s are seconds on the service's clock") from error
     if query:
         raise UsageError("the only parameters are start_s and end_s")
+    if not first_s <= start_s < end_s <= last_s:
+        raise UsageError(f"start_s must come before end_s, both from {first_s} to {last_s}")
     return {
         "start_s": start_s,
         "end_s": end_s,

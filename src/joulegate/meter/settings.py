@@ -8,8 +8,7 @@ from joulegate import plugins
 from joulegate.config.base import Table
 from joulegate.config.kinds import of_its_kind
 from joulegate.meter.base import Meter
-
-DEFAULT_KIND = "ina219"
+from joulegate.meter.spec import DEFAULT_KIND as DEFAULT_KIND
 
 
 class MeterSettings(Table):

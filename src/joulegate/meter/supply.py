@@ -24,10 +24,10 @@ class _Probe(NamedTuple):
 class Supply:
     """A source behind a resistance."""
 
-    def __init__(self, shunt_ohms: float) -> None:
+    def __init__(self, least_ohms: float) -> None:
+        """A chip that measures the voltage after its shunt has at least that behind it."""
         self._open_volts = 0.0
-        # The chip measures after the shunt, so there is at least that much.
-        self._ohms = self._shunt_ohms = shunt_ohms
+        self._ohms = self._least_ohms = least_ohms
         self._recent: deque[_Probe] = deque(maxlen=8)
         self._last_steady: _Probe | None = None
         self._squares = self._products = 0.0
@@ -45,9 +45,9 @@ class Supply:
         self._extra_probes -= telling
         return telling
 
-    def learn(self, before_ma: float, volts: float, after_ma: float) -> None:
-        """Take in a voltage that was read between two currents."""
-        probe = _Probe((before_ma + after_ma) / 2, volts, abs(after_ma - before_ma))
+    def learn(self, lowest_ma: float, volts: float, highest_ma: float) -> None:
+        """Take in a voltage that was read while the current lay between these two."""
+        probe = _Probe((lowest_ma + highest_ma) / 2, volts, highest_ma - lowest_ma)
         if probe.moved_ma <= _STEADY_MA:
             self._fit(self._last_steady or probe, probe)
             self._last_steady = probe
@@ -61,6 +61,6 @@ class Supply:
         rise_ma = probe.current_ma - last.current_ma
         self._squares = self._squares * _MEMORY + rise_ma**2
         self._products = self._products * _MEMORY + rise_ma * (last.volts - probe.volts) * 1000
-        prior = _TELLING_MA**2  # Until the current changes by that much, stay near the shunt.
-        fitted = (self._products + prior * self._shunt_ohms) / (self._squares + prior)
-        self._ohms = max(fitted, self._shunt_ohms)
+        prior = _TELLING_MA**2  # Until the current changes by that much, stay near the least.
+        fitted = (self._products + prior * self._least_ohms) / (self._squares + prior)
+        self._ohms = max(fitted, self._least_ohms)

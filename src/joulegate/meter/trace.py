@@ -11,8 +11,8 @@ from itertools import chain, pairwise
 from operator import sub, truediv
 from typing import NamedTuple
 
-from joulegate.config.meter_spec import MAX_GAP_ERROR
 from joulegate.errors import RigFault
+from joulegate.meter.spec import MAX_GAP_ERROR
 
 ROW = struct.Struct("4d")
 """The time in seconds; then the charge (mC), energy (mJ) and charge in doubt (mC) up to it."""
@@ -50,7 +50,7 @@ class Trace:
 
     def __init__(
         self,
-        rows: bytes,
+        rows: bytes | memoryview,
         max_gap_error: float = MAX_GAP_ERROR,
         to_meter_s: Callable[[float], float] = float,
         floor_a: float = 0,
@@ -69,7 +69,7 @@ class Trace:
 
     @property
     def samples_per_s(self) -> float:
-        """The sampler writes a row for each conversion that it has read, however often."""
+        """Its rows. An INA chip's sampler writes one for each conversion that it has read."""
         return (len(self._times) - 1) / (self._times[-1] - self._times[0])
 
     @property
@@ -135,10 +135,10 @@ class Trace:
         current_ma = abs(self._mean(self._charge, start_s, end_s))
         if doubt_ma > self._max_gap_error * max(current_ma, self._floor_ma):
             raise RigFault(
-                f"gaps in the meter's samples leave {doubt_ma:.1f} of the {current_ma:.1f} mA in"
+                f"gaps in the meter's samples leave {doubt_ma:.3g} of the {current_ma:.3g} mA in"
                 f" a window of {(end_s - start_s) * 1000:.0f} ms in doubt, and the limit is"
                 f" {self._max_gap_error * 100:g}%; check what else loads the meter's host or its"
-                " I2C bus"
+                " bus"
             )
         return start_s, end_s
 

@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from joulegate.meter.ina219_settings import Ina219Settings
+from joulegate import plugins
 from joulegate.meter.token import TOKEN_VARIABLE
 from tests.support.i2c import TOKEN, StandInBus, preload_environ
 
@@ -21,8 +21,9 @@ def opened(bus):
 
         def opened(**settings):
             defaults = {"max_gap_error": "90%"}
-            if "url" not in settings:
+            if not settings.keys() & {"url", "port"}:
                 defaults["bus"] = str(bus.path)
-            return stack.enter_context(closing(Ina219Settings(**defaults | settings).open()))
+            table = plugins.find("meters", settings.get("kind", "ina219"))
+            return stack.enter_context(closing(table(**defaults | settings).open()))
 
         yield opened

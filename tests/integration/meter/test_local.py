@@ -15,9 +15,9 @@ from tests.support.i2c import FAULTS, StandInBus
 
 HOLDER = """
 import os, sys, time
-from joulegate.config.meter_spec import Spec
+from joulegate.meter.ina219 import Ina219
 from joulegate.meter.local import LocalMeter
-meter = LocalMeter(Spec(sys.argv[1]))
+meter = LocalMeter(Ina219(bus=sys.argv[1]))
 meter.start()
 if not os.fork():  # as pytest-embedded does: it keeps the sampler's pipes open
     sys.stdin.read()
@@ -55,6 +55,9 @@ def test_each_fault_is_named_and_the_meter_recovers(bus, opened, fault):
         bus.inject(fault)
         time.sleep(0.1)
 
+    if fault == "reversed":  # Half a capture each way round would average to nothing.
+        bus.inject(fault)
+
     with pytest.raises(RigFault, match=FAULTS[fault]):
         current_ma(meter, inject)
     bus.mend()
@@ -69,8 +72,8 @@ def test_a_stall_spoils_the_window_that_it_falls_in(bus, opened):
 
 def test_a_fault_before_the_capture_is_raised_by_start(bus, opened):
     meter = opened()
-    bus.inject("bypassed")
-    with pytest.raises(RigFault, match="bypasses"):
+    bus.inject("sag")
+    with pytest.raises(RigFault, match="sagged"):
         meter.start()
     bus.mend()
     assert current_ma(meter) == pytest.approx(100)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from joulegate.meter import ina219
 from joulegate.meter.chip import Chip, Circuit
+from joulegate.meter.ina import CONFIG, Registers
 from joulegate.meter.ina219 import Config, Ina219, Mode
 from joulegate.meter.load import Load
 
@@ -17,28 +18,28 @@ class Bench:
         self.time_s = 0
         self.load = Load(current_ma)
         self.chip = Chip(Circuit(self.load.mean_ma, **circuit), lambda: self.time_s)
-        self.driver = Ina219(self.chip)
+        self.driver = Registers(self.chip)
 
     def read(self, register):
         self.chip.write(bytes([register]))
-        return int.from_bytes(self.chip.read())
+        return int.from_bytes(self.chip.read(2))
 
     def write(self, register, word):
         self.chip.write(bytes([register]) + word.to_bytes(2))
 
 
 def reading(word):
-    return Ina219(SimpleNamespace(write=lambda data: None, read=lambda: word.to_bytes(2)))
+    return Registers(SimpleNamespace(write=lambda data: None, read=lambda size: word.to_bytes(2)))
 
 
 @pytest.mark.parametrize(("word", "volts"), [(0xFA00, 32), (0x7D00, 16), (0x2592, 4.808)])
 def test_bus_voltage(word, volts):
-    assert reading(word).bus_volts() == pytest.approx(volts)
+    assert reading(word).read(Ina219.bus_field) * Ina219.bus_lsb_v == pytest.approx(volts)
 
 
 @pytest.mark.parametrize(("word", "mv"), [(0x07D0, 20), (0xF060, -40), (0xFFFF, -0.01)])
 def test_shunt_voltage(word, mv):
-    assert reading(word).shunt() * ina219.SHUNT_LSB_MV == pytest.approx(mv)
+    assert reading(word).read(Ina219.shunt_field) * ina219.SHUNT_LSB_MV == pytest.approx(mv)
 
 
 def test_the_worked_example():
@@ -54,16 +55,16 @@ def test_the_worked_example():
 def test_the_reset_bit_restores_the_defaults():
     bench = Bench(100)
     config = Config(1, ina219.ADC_11_BITS, Mode.SHUNT)
-    bench.driver.configure(config)
+    bench.write(CONFIG, config.word)
     bench.write(ina219.CALIBRATION, 0x1000)
-    assert bench.driver.holds(config)
-    bench.write(ina219.CONFIG, 0x8000)
-    assert (bench.read(ina219.CONFIG), bench.read(ina219.CALIBRATION)) == (0x399F, 0)
+    assert bench.read(CONFIG) == config.word
+    bench.write(CONFIG, 0x8000)
+    assert (bench.read(CONFIG), bench.read(ina219.CALIBRATION)) == (0x399F, 0)
 
 
 def test_clipping_sets_no_overflow_bit():
     bench = Bench(500)
-    bench.driver.configure(Config(0, ina219.ADC_12_BITS, Mode.BOTH))
+    bench.write(CONFIG, Config(0, ina219.ADC_12_BITS, Mode.BOTH).word)
     bench.time_s = 0.01
     assert (bench.read(ina219.SHUNT), bench.read(ina219.BUS) & 1) == (4000, 0)
 
@@ -73,11 +74,11 @@ def test_clipping_sets_no_overflow_bit():
 )
 def test_fresh_samples_a_second(word, per_s):
     bench = Bench(100)
-    bench.write(ina219.CONFIG, word)
+    bench.write(CONFIG, word)
     seen = set()
     for tick in range(10, 10_010):
         bench.time_s = tick / 10_000
-        bench.driver.shunt()
+        bench.driver.read(Ina219.shunt_field)
         seen.add(bench.chip.shunt_converted_s)
     assert len(seen) == pytest.approx(per_s, abs=1)
 
@@ -85,11 +86,11 @@ def test_fresh_samples_a_second(word, per_s):
 def test_a_conversion_is_the_mean_over_its_time():
     bench = Bench(100)
     bench.load.draw(133e-6, 300)
-    bench.driver.configure(Config(3, ina219.ADC_12_BITS, Mode.SHUNT))
+    bench.write(CONFIG, Config(3, ina219.ADC_12_BITS, Mode.SHUNT).word)
     bench.time_s = 530e-6
-    assert bench.driver.shunt() == 0
+    assert bench.driver.read(Ina219.shunt_field) == 0
     bench.time_s = 534e-6
-    assert bench.driver.shunt() == 1500
+    assert bench.driver.read(Ina219.shunt_field) == 1500
 
 
 @given(st.integers(0, 0x3FFF))

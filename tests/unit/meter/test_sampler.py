@@ -6,8 +6,8 @@ from statistics import mean
 
 import pytest
 
-from joulegate.config.meter_spec import Spec
 from joulegate.errors import RigFault
+from joulegate.meter.ina219 import Ina219
 from tests.support.i2c_simulation import WAVEFORMS, WINDOW_S, Simulation
 
 
@@ -54,7 +54,7 @@ def test_a_capture_covers_its_first_and_last_moment():
 def test_a_linux_board_needs_its_own_range():
     with pytest.raises(RigFault, match="clipped at the meter's 800 mA"):
         steady(2000).capture(0.01)
-    trace, _ = steady(2000, spec=Spec(range_ma=2500, min_volts=4.2)).capture(0.01)
+    trace, _ = steady(2000, spec=Ina219(range_ma=2500, min_volts=4.2)).capture(0.01)
     assert trace.mean_power_mw(*trace.span_s) == pytest.approx(2000 * 4.3, rel=0.001)
 
 
@@ -83,7 +83,7 @@ def test_a_sagging_supply_is_a_fault():
 
 @pytest.mark.parametrize("range_ma", [800, 3200])
 def test_a_reset_is_named_at_any_range_and_spoils_one_capture(range_ma):
-    simulation = steady(spec=Spec(range_ma=range_ma))
+    simulation = steady(spec=Ina219(range_ma=range_ma))
     with pytest.raises(RigFault, match="was reset"):
         simulation.capture(0.05, meanwhile=simulation.chip.reset)
     trace, _ = simulation.capture(0.05)
@@ -92,7 +92,7 @@ def test_a_reset_is_named_at_any_range_and_spoils_one_capture(range_ma):
 
 def test_a_capture_has_a_limit():
     with pytest.raises(RigFault, match=r"limit of 0\.1 s"):
-        steady(spec=Spec(longest_capture_s=0.1)).capture(1)
+        steady(spec=Ina219(longest_capture_s=0.1)).capture(1)
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ class InaSampler:
         self._check_volts(self._probe())
         began()
         while not ended():
-            if now() > self._probe_due_s or self._supply.asks_for_probe(self._last_ma):
+            if now() > self._probe_due_s or self._supply.asks_for_probe(now(), self._last_ma):
                 self._probe_and_check(guard)
             poll_s = now() + _POLL_S
             while self._totals.time_s < poll_s:

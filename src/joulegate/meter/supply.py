@@ -13,6 +13,8 @@ _KNOWN_MA = 60
 _MEMORY = 0.995
 """Each steady probe leaves this share of the weight of the earlier ones."""
 _EXTRA_PROBES = 12
+_LASTING_S = 0.0022
+"""A shorter change is a radio burst. Probes in step with those would bias the charge."""
 
 
 class _Probe(NamedTuple):
@@ -32,18 +34,23 @@ class Supply:
         self._last_steady: _Probe | None = None
         self._squares = self._products = 0.0
         self._extra_probes = _EXTRA_PROBES
+        self._unchanged_s = 0.0
 
     def volts(self, current_ma: float) -> float:
         return self._open_volts - self._ohms * current_ma / 1000
 
-    def asks_for_probe(self, current_ma: float) -> bool:
+    def asks_for_probe(self, time_s: float, current_ma: float) -> bool:
         """True a few times, when a probe now would show the resistance, while that is unknown."""
         if not self._extra_probes or self._squares >= _KNOWN_MA**2:
             return False
         last = self._last_steady
-        telling = last is None or abs(current_ma - last.current_ma) > _TELLING_MA
-        self._extra_probes -= telling
-        return telling
+        if last and abs(current_ma - last.current_ma) <= _TELLING_MA:
+            self._unchanged_s = time_s
+        if time_s < self._unchanged_s + _LASTING_S:
+            return False
+        self._unchanged_s = time_s
+        self._extra_probes -= 1
+        return True
 
     def learn(self, lowest_ma: float, volts: float, highest_ma: float) -> None:
         """Take in a voltage that was read while the current lay between these two."""

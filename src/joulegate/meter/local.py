@@ -1,4 +1,4 @@
-"""An INA219 on this host."""
+"""A meter on this host."""
 
 import json
 import os
@@ -8,9 +8,10 @@ import sys
 import tempfile
 from dataclasses import asdict
 
-from joulegate.config.meter_spec import MAX_GAP_ERROR, Spec
 from joulegate.errors import RigFault
 from joulegate.meter import process
+from joulegate.meter.spec import MAX_GAP_ERROR, Spec
+from joulegate.meter.spool import spooled
 from joulegate.meter.trace import Trace
 
 _ANSWER_WAIT_S = 10
@@ -21,6 +22,7 @@ class LocalMeter:
 
     def __init__(self, spec: Spec, max_gap_error: float = MAX_GAP_ERROR) -> None:
         self.identity = spec.identity
+        self.floor_a, self.resolution_a = spec.floor_a, spec.resolution_a
         self._spec = spec
         self._max_gap_error = max_gap_error
         self._open()
@@ -29,16 +31,18 @@ class LocalMeter:
     def pid(self) -> int:
         return self._process.pid
 
-    def start(self) -> None:
+    def start(self, *, may_sleep: bool = False) -> None:
         if self._process.poll() is not None:  # so that a retry can succeed
             self.close()
             self._open()
-        self._ask(process.START)
+        self._ask(process.START_MAY_SLEEP if may_sleep else process.START)
 
     def stop(self) -> Trace:
         self._ask(process.STOP)
         self._rows.seek(0)
-        return Trace(self._rows.read(), self._max_gap_error)
+        rows = spooled(self._rows.read)
+        self._rows.truncate(0)
+        return Trace(rows, self._max_gap_error, floor_a=self.floor_a)
 
     def close(self) -> None:
         self._rows.close()
@@ -49,7 +53,7 @@ class LocalMeter:
         self._unanswered = 0
         self._rows = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - until `close`
         fd = self._rows.fileno()
-        arguments = [json.dumps(asdict(self._spec)), str(fd), str(os.getpid())]
+        arguments = [self._spec.kind, json.dumps(asdict(self._spec)), str(fd), str(os.getpid())]
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", process.__name__, *arguments],
             bufsize=0,
@@ -82,7 +86,7 @@ class LocalMeter:
             self.close()
             raise RigFault(
                 f"the sampler for the meter at {self._spec.place} has died or hung; check the"
-                " host's memory, and the kernel's log for a stuck I2C bus"
+                " host's memory, and the kernel's log for a stuck bus"
             ) from error
         if fault:
             raise RigFault(fault)

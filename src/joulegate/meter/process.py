@@ -1,7 +1,8 @@
 """The sampler's own process, so that it and the TLS client never wait on one interpreter lock.
 
-Its arguments are a `Spec` as JSON, the descriptor of a file for the trace, and its parent's id.
-It reads commands on stdin and answers each on stdout, after one answer to being started.
+Its arguments are a kind of meter, its `Spec` as JSON, the descriptor of a file for the trace, and
+its parent's id. It reads commands on stdin and answers each on stdout, after one answer to being
+started.
 """
 
 import json
@@ -12,13 +13,11 @@ import sys
 from contextlib import suppress
 from typing import BinaryIO
 
-from joulegate.clock import RealClock
-from joulegate.config.meter_spec import Spec
 from joulegate.errors import RigFault
-from joulegate.meter.i2c import I2cLink
-from joulegate.meter.sampler import Sampler
+from joulegate.meter.spec import Sampler, driver
+from joulegate.meter.spool import no_room
 
-START, STOP = b">", b"."
+START, START_MAY_SLEEP, STOP = b">", b"z", b"."
 _NO_CAPTURE = "the meter was stopped with no capture running"
 
 
@@ -47,14 +46,14 @@ class _Parent:
 def _serve(sampler: Sampler, parent: _Parent, trace_fd: int) -> None:
     fault = _NO_CAPTURE
     while True:
-        if parent.command() == START:
-            fault = _capture(sampler, parent, trace_fd)
+        if (command := parent.command()) != STOP:
+            fault = _capture(sampler, parent, trace_fd, may_sleep=command == START_MAY_SLEEP)
         else:
             parent.answer(fault)
             fault = _NO_CAPTURE
 
 
-def _capture(sampler: Sampler, parent: _Parent, trace_fd: int) -> str:
+def _capture(sampler: Sampler, parent: _Parent, trace_fd: int, *, may_sleep: bool) -> str:
     """Answer START and sample until the next command. Returns the answer for STOP."""
     answered = False
 
@@ -65,11 +64,11 @@ def _capture(sampler: Sampler, parent: _Parent, trace_fd: int) -> str:
 
     try:
         with _emptied(trace_fd) as file:
-            sampler.capture(file.write, began, parent.has_spoken)
+            sampler.capture(file.write, began, parent.has_spoken, may_sleep=may_sleep)
     except RigFault as error:
         fault = str(error)
     except OSError as error:
-        fault = f"cannot keep the meter's samples ({error.strerror}); make room in TMPDIR"
+        fault = str(no_room(error))
     else:
         return ""
     if not answered:
@@ -83,14 +82,14 @@ def _emptied(fd: int) -> BinaryIO:
     return os.fdopen(fd, "wb", closefd=False)
 
 
-def main(spec_json: str, trace_fd: str, parent_pid: str) -> None:
+def main(kind: str, spec_json: str, trace_fd: str, parent_pid: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = _Parent(int(parent_pid))
-    spec = Spec(**json.loads(spec_json))
+    spec = driver(kind)(**json.loads(spec_json))
     with suppress(PermissionError):
         os.nice(-10)
     try:
-        sampler = Sampler(I2cLink(spec), RealClock(), spec)
+        sampler = spec.sampler()
     except RigFault as error:
         parent.answer(str(error))
     else:

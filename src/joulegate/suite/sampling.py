@@ -6,6 +6,7 @@ from joulegate.errors import RigFault
 from joulegate.gate.judge import Gate
 from joulegate.records.metrics import Samples
 from joulegate.rigs.base import Rig
+from joulegate.workloads.application_probe import ApplicationProbe
 from joulegate.workloads.plan import Plan
 from joulegate.workloads.probe import DeviceProbe
 
@@ -20,6 +21,8 @@ class Sampling:
         if isinstance(probe, DeviceProbe):
             found = {"inputs": plan.cell.inputs | probe.inputs, "negotiated": probe.negotiated}
             self.cell = plan.cell.model_copy(update=found)
+        if isinstance(probe, ApplicationProbe):
+            self.cell = plan.cell.model_copy(update={"floor": probe.floor})
 
     @property
     def samples(self) -> Samples:

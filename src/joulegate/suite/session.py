@@ -1,10 +1,12 @@
 """One rig, one firmware and one baseline: samples each cell until the gate has decided."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import filterfalse
 from typing import Self
 
+from joulegate.build.esp_idf.application import Application
 from joulegate.config.project import Project
 from joulegate.errors import Fault, RigFault, RigLimit, UsageError, suggestion
 from joulegate.gate.cause import explain
@@ -16,8 +18,8 @@ from joulegate.records.metrics import Samples, find_metric, metric_names
 from joulegate.records.results import Results
 from joulegate.records.run import BaselineStamp, CellResult, Run
 from joulegate.records.setup import Setup
-from joulegate.rigs.base import Rig
-from joulegate.rigs.opening import open_rig
+from joulegate.rigs.base import ApplicationRig, Rig
+from joulegate.rigs.opening import open_for_applications, open_rig, runs_applications
 from joulegate.suite.result import Result
 from joulegate.suite.sampling import Sampling
 from joulegate.suite.source import describe_source
@@ -40,6 +42,7 @@ class Session:
         self._recording = recording
         self._rig: Rig | None = None
         self._given_up: Fault | None = None
+        self._no_firmware: Fault | None = None
         self._faulty_cells = 0
         self._started = datetime.now(UTC)
         self._measured: list[Result] = []
@@ -53,12 +56,36 @@ class Session:
 
     @property
     def rig(self) -> Rig:
+        """With the project's firmware on it, if it has a device."""
+        rig = self._opened(self._open)
+        if self._no_firmware:
+            raise self._no_firmware
+        if isinstance(rig, ApplicationRig):
+            try:
+                rig.load_firmware()
+            except Fault as fault:
+                if not (self.setup and self.setup.image):  # or each cell would build it again
+                    self._no_firmware = fault
+                raise
+        return rig
+
+    def rig_running(self, read: Callable[[], Application]) -> ApplicationRig:
+        """With the user's own build on it. Nothing of Joulegate's firmware is needed."""
+        if not runs_applications(self.project):
+            raise RigLimit(f"rig {self.project.rig_name} cannot run an application; a board can")
+        application = read()
+        rig = self._opened(open_for_applications)
+        assert isinstance(rig, ApplicationRig)
+        rig.load_application(application)
+        return rig
+
+    def _opened(self, open_it: Callable[[Project], Rig]) -> Rig:
         """Opened on first use. A rig that cannot be opened is not tried again."""
         if self._given_up:
             raise self._given_up
         if not self._rig:
             try:
-                self._rig = self._open()
+                self._rig = open_it(self.project)
             except Fault as fault:
                 self._given_up = fault
                 raise
@@ -66,7 +93,7 @@ class Session:
 
     @property
     def setup(self) -> Setup | None:
-        return self._rig.setup if self._rig else None
+        return getattr(self._rig, "setup", None)  # it has none until something is loaded
 
     @property
     def stamp(self) -> BaselineStamp | None:
@@ -95,13 +122,13 @@ class Session:
         self._measured.append(result := self._tried(plan))
         return result
 
-    def _open(self) -> Rig:
-        return open_rig(self.project)
+    def _open(self, project: Project) -> Rig:
+        return open_rig(project)
 
     def _tried(self, plan: Plan) -> Result:
         cell = plan.cell
         try:
-            for _ in range(self.rig.attempts - 1):
+            for _ in range(self._rig_for(plan).attempts - 1):
                 try:
                     return self._judged(plan)
                 except RigFault as fault:
@@ -113,10 +140,14 @@ class Session:
         except MemoryError:
             return self._faulted(cell, RigFault("this host ran out of memory"))
 
+    def _rig_for(self, plan: Plan) -> Rig:
+        return self.rig_running(plan.application) if plan.application else self.rig
+
     def _judged(self, plan: Plan) -> Result:
-        sampling = Sampling(plan, self.rig)
-        sampling.satisfy(self._gate)
-        judgement = self._gate.judge(sampling.cell, sampling.metrics, sampling.samples)
+        rig = self._rig_for(plan)
+        sampling, gate = Sampling(plan, rig), self._gate(rig.setup)
+        sampling.satisfy(gate)
+        judgement = gate.judge(sampling.cell, sampling.metrics, sampling.samples)
         is_news = self.baseline and judgement.verdict is not Verdict.PASS
         detail_before = self._baseline_details.get(plan.cell.id) if is_news else None
         return self._result(sampling, sampling.samples, judgement, self.baseline, detail_before)
@@ -143,7 +174,7 @@ class Session:
             comparisons=judgement.comparisons,
             cause=cause,
             samples=samples,
-            supply_volts=on_device.supply_volts if on_device else None,
+            supply_volts=getattr(sampling.probe, "supply_volts", None),
         )
         return Result(record, detail, on_device.last if on_device else None, self._recording)
 
@@ -157,8 +188,7 @@ class Session:
         )
         return Result(record, Detail())
 
-    @cached_property
-    def _gate(self) -> Gate:
+    def _gate(self, setup: Setup) -> Gate:
         options = self.project.options
         gating = self.project.rig
         if self._recording:  # an absolute limit is a comparison too
@@ -166,7 +196,7 @@ class Session:
         return Gate(
             gating,
             self.baseline,
-            self.rig.setup,
+            setup,
             tolerance=options.tolerance,
             requests=options.requests,
         )

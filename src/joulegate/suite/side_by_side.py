@@ -1,10 +1,12 @@
 """A session that holds the firmware to another, which it measures too."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
 
+from joulegate.build.esp_idf.application import Application
 from joulegate.build.variant import source_of
 from joulegate.config.project import Project
 from joulegate.errors import Crash, RigLimit, UsageError
@@ -16,8 +18,8 @@ from joulegate.records.detail import Detail
 from joulegate.records.metrics import Samples, metric_named
 from joulegate.records.run import BaselineStamp
 from joulegate.records.setup import Setup
-from joulegate.rigs.base import DeviceRig, Rig
-from joulegate.rigs.opening import build_for, open_rig
+from joulegate.rigs.base import ApplicationRig, DeviceRig, Rig
+from joulegate.rigs.opening import open_rig
 from joulegate.suite.result import Result
 from joulegate.suite.sampling import Sampling
 from joulegate.suite.session import Session
@@ -43,11 +45,11 @@ class SideBySide(Session):
         # By its hash, since a branch may move while the run lasts.
         self._variant = project.options.against._replace(commit=self._source.commit)
         self._name = f"commit {self._source.commit[:7]}" if self._source.commit else "the start"
-        self._opened = ExitStack()
+        self._rigs = ExitStack()
         self._setup: Setup | None = None
 
     def __exit__(self, *_: object) -> None:
-        self._opened.close()
+        self._rigs.close()
 
     @property
     def setup(self) -> Setup | None:
@@ -58,17 +60,23 @@ class SideBySide(Session):
         reason = f"measured in this run: {self._source.subject or self._name}"
         return BaselineStamp(commit=self._source.commit, reason=reason, updated=self._started)
 
+    def rig_running(self, read: Callable[[], Application]) -> ApplicationRig:
+        raise RigLimit(
+            f"Joulegate does not build an application, so it has none of {self._name}; select other "
+            "tests, or hold this one to its baseline"
+        )
+
     @cached_property
     def _baseline_details(self) -> dict[str, Detail]:
         return {}
 
-    def _open(self) -> Rig:
+    def _open(self, project: Project) -> Rig:
         with ExitStack() as opened:
-            rig = self._open_two(opened) if self.project.rig.parallel else self._open_one(opened)
+            rig = self._open_two(opened) if project.rig.parallel else self._open_one(opened)
             assert self._setup
             if unlike := ", ".join(differences(self._setup_before.identity, self._setup.identity)):
                 raise UsageError(f"{self._name} does not compare: it has another {unlike}")
-            self._opened = opened.pop_all()
+            self._rigs = opened.pop_all()
         return rig
 
     def _open_two(self, opened: ExitStack) -> Rig:
@@ -83,7 +91,7 @@ class SideBySide(Session):
     def _open_one(self, opened: ExitStack) -> Rig:
         rig = opened.enter_context(closing(open_rig(self.project)))
         assert isinstance(rig, DeviceRig)
-        self._builds = build_for(rig, self._variant), rig.build
+        self._builds = rig.build_of(self._variant), rig.build
         self._setup_before = self._switch(rig, side=0).setup
         return rig
 

@@ -132,6 +132,7 @@ class _Walk:
             self._progress(f"Following the branch that {merge.commits[0].commit[:7]} merged")
             (ends,) = self._compare(fork, [tip])
             if isinstance(ends, JoulegateError):
+                self._progress(f"  It cannot be measured: {why_not(ends)}")
                 continue
             whole = {(loss.cell, loss.metric): loss for loss in merge.shares}
             losses = [x for x in losses_in(ends.run, set()) if (x.cell, x.metric) in whole]

@@ -62,8 +62,8 @@ class SideBySide(Session):
 
     def rig_running(self, read: Callable[[], Application]) -> ApplicationRig:
         raise RigLimit(
-            f"Joulegate does not build an application, so it has none of {self._name}; select other "
-            "tests, or hold this one to its baseline"
+            f"Joulegate does not build an application, so it has none of {self._name}; select "
+            "other tests, or hold this one to its baseline"
         )
 
     @cached_property

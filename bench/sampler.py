@@ -11,8 +11,8 @@ from contextlib import closing
 from pathlib import Path
 from statistics import mean
 
-from joulegate.meter.spec import Spec
 from joulegate.meter.local import LocalMeter
+from joulegate.meter.spec import Spec
 from joulegate.meter.trace import Integrator, Trace
 from tests.support.i2c import StandInBus, preload_environ
 from tests.support.i2c_simulation import WAVEFORMS, Simulation

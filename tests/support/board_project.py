@@ -78,9 +78,10 @@ def project(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def board(tmp_path, monkeypatch):
+def board(tmp_path, monkeypatch, request):
+    """A test may choose its kind of meter, as an indirect parameter."""
     monkeypatch.setattr(fcntl, "ioctl", modem_lines.ioctl)
     for name, value in preload_environ().items():
         monkeypatch.setenv(name, value)
-    with StandInBoard(tmp_path) as board:
+    with StandInBoard(tmp_path, getattr(request, "param", "ina219")) as board:
         yield board

@@ -1,10 +1,10 @@
-"""A stand-in bench: an ESP32-DevKitC behind a pseudo-terminal, with an INA219 in its supply.
+"""A stand-in bench: an ESP32-DevKitC behind a pseudo-terminal, with a meter in its supply.
 
     with StandInBoard(tmp_path) as board:     # board.port and board.bus.path go in joulegate.toml
         board.inject("panic")                 # see paced_device.py; the meter's are board.bus's
 
-Its chip is blank until esptool flashes it. Whatever is flashed, it then runs the virtual device,
-which reports the ELF hash that the flash holds.
+Its chip is blank until esptool flashes it. It then plays a script of stand_in_application.py,
+or for anything else runs the virtual device, which reports the ELF hash that the flash holds.
 """
 
 import os
@@ -15,6 +15,7 @@ import termios
 import threading
 import tty
 from collections import Counter
+from contextlib import ExitStack
 from functools import cache
 
 from joulegate.build.bundled.build import build
@@ -24,8 +25,9 @@ from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.paths import ASSETS
 from tests.support import modem_lines
 from tests.support.esp_loader import ESP32_MAGIC, Loader
-from tests.support.i2c import StandInBus
+from tests.support.meters import stand_in_meter
 from tests.support.paced_device import PacedDevice
+from tests.support.stand_in_application import Player, script_in
 
 APP_OFFSET = 0x10000
 ELF_HASH = slice(APP_OFFSET + 0xB0, APP_OFFSET + 0xD0)
@@ -45,9 +47,10 @@ def virtual_image(root=ASSETS):
 
 
 class StandInBoard:
-    def __init__(self, folder):
+    def __init__(self, folder, meter="ina219"):
         self.port = folder / "tty"
-        self.bus = StandInBus(folder / "i2c", current_ma=_IN_ROM_MA)
+        self._opened = ExitStack()
+        self.bus = self._opened.enter_context(stand_in_meter(meter, folder, _IN_ROM_MA))
         self.flash = bytearray(b"\xff" * (1 << 20))
         self.mac, self.magic = bytes.fromhex("240ac4000001"), ESP32_MAGIC
         self.image = virtual_image()
@@ -55,6 +58,9 @@ class StandInBoard:
         self.struck = Counter()
         self.wedged = False
         """Its USB bridge passes nothing until it has been unplugged."""
+        self.played = []
+        """The phase and the time of each step that an application has taken."""
+        self._player = None
         self._faults = {}
         self._loaders = []
         self._loader = None
@@ -67,7 +73,12 @@ class StandInBoard:
         return self
 
     def __exit__(self, *_):
-        self.unplug()
+        with self._opened:
+            self.unplug()
+
+    @property
+    def is_in_loader(self):
+        return bool(self._loader)
 
     @property
     def times_flashed(self):
@@ -87,29 +98,43 @@ class StandInBoard:
 
     def plug_in(self):
         with self._changing:
-            self._chip_end, self._host_end = os.openpty()
-            tty.setraw(self._host_end)
-            self._device = PacedDevice(self.image, self._chip_end, self._identity, self)
-            self._lines, self.wedged = 0, False
-            server = socket.socket(socket.AF_UNIX)
-            server.bind(modem_lines.address_of(self._host_end))
-            server.listen()
-            self._wire = server, threading.Thread(target=self._listen, args=[server], daemon=True)
-            self._wire[1].start()
-            self.port.symlink_to(os.ttyname(self._host_end))
+            self._open_port()
             self.restart("poweron")
 
     def unplug(self):
         with self._changing:
+            self._stop_player()
             if self._wire:
-                (server, thread), self._wire = self._wire, None
-                self.port.unlink()
-                server.shutdown(socket.SHUT_RDWR)
-                thread.join(1)
-                server.close()
-                self._halt(current_ma=0)
-                os.close(self._chip_end)
-                os.close(self._host_end)
+                self._close_port(lambda: self._halt(current_ma=0))
+
+    def set_port(self, there, cut):
+        """As a chip's own USB port comes and goes with its sleep. `cut` gives up on it."""
+        while there != bool(self._wire) and not cut.is_set():
+            if self._changing.acquire(timeout=0.01):
+                self._open_port() if there else self._close_port(lambda: None)
+                self._changing.release()
+
+    def _open_port(self):
+        self.chip_end, self._host_end = os.openpty()
+        tty.setraw(self._host_end)
+        self._device, self._plugged_image = None, self.image
+        self._lines, self.wedged = 0, False
+        server = socket.socket(socket.AF_UNIX)
+        server.bind(modem_lines.address_of(self._host_end))
+        server.listen()
+        self._wire = server, threading.Thread(target=self._listen, args=[server], daemon=True)
+        self._wire[1].start()
+        self.port.symlink_to(os.ttyname(self._host_end))
+
+    def _close_port(self, meanwhile):
+        (server, thread), self._wire = self._wire, None
+        self.port.unlink()
+        server.shutdown(socket.SHUT_RDWR)
+        thread.join(1)
+        server.close()
+        meanwhile()
+        os.close(self.chip_end)
+        os.close(self._host_end)
 
     def restart(self, reason):
         with self._changing:
@@ -118,25 +143,39 @@ class StandInBoard:
             self._say(_BANNER.format("0x13 (SPI_FAST_FLASH_BOOT)"))
             if self.flash[APP_OFFSET] == 0xFF or self.strikes("no-boot"):
                 self._say("invalid header: 0xffffffff\r\n")
+            elif script := script_in(self.flash[APP_OFFSET:]):
+                self._player = Player(self, script, self.played)
+                self._player.start()
             else:
+                self._device = self._device or PacedDevice(
+                    self._plugged_image, self.chip_end, self._identity, self
+                )
                 self._identity["elf"] = self.flash[ELF_HASH].hex()
                 self._device.reset(reason)
 
+    def _stop_player(self):
+        if player := self._player:
+            self._player = None
+            player.cut.set()
+            player.join()
+
     def _halt(self, current_ma):
-        self._device.power_off()
+        self._stop_player()
+        if self._device:
+            self._device.power_off()
         self._loader = None
-        termios.tcflush(self._chip_end, termios.TCIFLUSH)
+        termios.tcflush(self.chip_end, termios.TCIFLUSH)
         self.bus.draw(current_ma)
 
     def _say(self, text):
-        os.write(self._chip_end, text.encode())
+        os.write(self.chip_end, text.encode())
 
     def _listen(self, server):
         """The modem lines, and in download mode the data too."""
         while self._wire:
             loader = self._loader
-            if server not in select.select([server, *[self._chip_end] * bool(loader)], [], [])[0]:
-                os.write(self._chip_end, loader.feed(os.read(self._chip_end, 1 << 16)))
+            if server not in select.select([server, *[self.chip_end] * bool(loader)], [], [])[0]:
+                os.write(self.chip_end, loader.feed(os.read(self.chip_end, 1 << 16)))
             elif self._wire:
                 with server.accept()[0] as host:
                     request = modem_lines.REQUEST.unpack(host.recv(64))

@@ -94,6 +94,8 @@ def _scatter(metric: Metric, runs: Sequence[Figure]) -> _Scatter | None:
         return None
     level, deviation = mean_and_deviation([cost(metric, run.value) for run in runs])
     sampling = sum(cost_spread(metric, run.value, run.spread) ** 2 / run.n for run in runs)
+    if metric.phase:  # with no other cells to pool, taking that away would often leave nothing
+        sampling = 0
     return _Scatter(level, deviation**2, sampling / len(runs), len(runs) - 1) if level else None
 
 

@@ -185,7 +185,10 @@ class Gate:
             if entry.cell.workload == cell.workload
             if (figure := entry.metrics.get(threshold.metric.name)) and figure.stalls_s is not None
         ]
-        test = StallTest(threshold.base, alike)
+        base = threshold.base
+        if cell.floor:
+            base, now = (phases.long_stalls(each, threshold.base) for each in (base, now))
+        test = StallTest(base, alike)
         return test.chance(now) if test.added_s(now) > threshold.tolerance else 1
 
     def _last(self, metric: Metric) -> int:
@@ -251,12 +254,14 @@ class Gate:
         if metric.exact:
             return Drift(relative=0)
         drift = self._own_drift.get(cell.id, {}).get(metric.name) or self._drift.get(metric.name)
-        if drift is None:
-            gating = self._gating
-            # A network that varies much between requests is taken to vary between runs too.
-            network = cost_spread(metric, base.value, base.spread) / 3 if best_tenth else 0
-            relative = gating.assumed_meter_drift if metric.metered else gating.assumed_drift
-            drift = Drift(relative=relative, absolute=network)
+        gating = self._gating
+        # A network that varies much between requests is taken to vary between runs too.
+        network = cost_spread(metric, base.value, base.spread) / 3 if best_tenth else 0
+        relative = gating.assumed_meter_drift if metric.metered else gating.assumed_drift
+        assumed = Drift(relative=relative, absolute=network)
+        if cell.floor:
+            drift = phases.drift_of(self._entries[cell.id], metric, assumed, drift, self._z)
+        drift = drift or assumed
         if metric.metered and drift.relative < _METER_ROUNDING:
             return drift.model_copy(update={"relative": _METER_ROUNDING})
         return drift
@@ -314,7 +319,8 @@ class Gate:
         if verdict is not Verdict.PASS:
             return verdict, wording.beyond_limit(threshold, values, verdict)
         floor = None if metric.exact else threshold.size(threshold.noise_floor)
-        if floor and floor > _BLIND and threshold.noise_floor > threshold.tolerance:
+        blind = floor and floor > _BLIND and threshold.noise_floor > threshold.tolerance
+        if blind and phases.may_be_blind(self._entries[cell.id], threshold):
             return Verdict.INCONCLUSIVE, f"the rig's noise would hide a change of {limit}"
         noisy = threshold.noise_floor > threshold.allowed
         return verdict, f"noise raises the limit to {limit}; {detectable} is ruled out" * noisy
@@ -383,6 +389,8 @@ def _swings(threshold: Threshold, values: Sequence[float]) -> bool:
     """Whether a quarter of the requests are so far behind the best that no one figure is fair."""
     metric, base = threshold.metric, threshold.base
     if not metric.waits_on_network or len(values) < 2:
+        return False
+    if metric.phase and not phases.may_swing(threshold):
         return False
     spent = costs(metric, values)
     best = min(spent)

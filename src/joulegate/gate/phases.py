@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from joulegate.records.baseline import Entry
+from joulegate.gate.threshold import Threshold, deviation
+from joulegate.records.baseline import Drift, Entry, Figure
 from joulegate.records.cell import Cell, Floor
 from joulegate.records.metrics import (
     CHARGE,
@@ -26,6 +27,12 @@ _TIMING_S = 0.005
 _QUIET_PEAK_MA = 5
 """Under this, the highest of single readings is mostly the meter's noise."""
 _HIGHEST_SUPPLY_VOLTS = 5.25
+_WAIT_DRIFT_S = 0.02
+"""Until a calibration shows more, the quickest joins move by no more than this between runs."""
+_FEW_RUNS_MARGIN = 1.25
+_FEW_STEPS = 3
+_USUAL_STALLS = 1 / 8
+_STALL_SPREADS = 6
 
 Values = Mapping[str, float]
 """A cell's figures, by metric."""
@@ -65,6 +72,57 @@ def least_tolerance(floor: Floor, metric: Metric, base: Values) -> float:
     if metric.quantity == PEAK_CURRENT:
         return step
     return step + abs(base[metric.name]) * _TIMING_S / (_of(metric, DURATION, base) or _TIMING_S)
+
+
+def drift_of(
+    before: Entry, metric: Metric, assumed: Drift, measured: Drift | None, z: float
+) -> Drift:
+    """Only one cell has this metric, so a calibration rests on a few runs of it.
+
+    Student's t would then make the gate far blunter than it was with no calibration. So a drift
+    that is widened past the assumed one counts only with a small margin.
+    """
+    base = values_of(before)
+    level, seconds = abs(base[metric.name]), _of(metric, DURATION, base)
+    if metric.phase == WHOLE_CYCLE and metric.metered and before.cell.sleep:
+        seconds -= base.get(phase_metric(before.cell.sleep, DURATION).name, 0)
+    waiting = min(assumed.absolute, level * _WAIT_DRIFT_S / max(seconds, _TIMING_S))
+    assumed = assumed.model_copy(update={"absolute": waiting})
+    if not measured:
+        return assumed
+
+    def size(drift: Drift) -> float:
+        return deviation(drift, level, z)
+
+    relative, absolute = (_FEW_RUNS_MARGIN * n for n in (measured.relative, measured.absolute))
+    return min(
+        measured, max(assumed, Drift(relative=relative, absolute=absolute), key=size), key=size
+    )
+
+
+def may_be_blind(before: Entry, threshold: Threshold) -> bool:
+    """Whether great noise in this metric keeps the cell from passing.
+
+    The whole cycle answers for a phase that is too uneven to tell by itself. Nothing answers for
+    the current in sleep, but that may be only a few steps of the meter.
+    """
+    cell, metric = before.cell, threshold.metric
+    if not cell.floor or not cell.phases or metric.phase == WHOLE_CYCLE:
+        return True
+    is_asleep = metric.phase == cell.sleep and metric.quantity == MEAN_CURRENT
+    return is_asleep and threshold.noise_floor > _FEW_STEPS * cell.floor.resolution_ma
+
+
+def long_stalls(figure: Figure, base: Figure) -> Figure:
+    """Without the stalls that a slow day makes of an uneven phase's ordinary waits."""
+    stalls_s = [each for each in figure.stalls_s or () if each > _STALL_SPREADS * base.spread]
+    return figure.model_copy(update={"stalls_s": stalls_s})
+
+
+def may_swing(threshold: Threshold) -> bool:
+    """Whether many slow cycles are news, which they are not if the baseline had them too."""
+    stalls_s, cycles = threshold.base.stalls_s, threshold.base.n
+    return stalls_s is not None and len(stalls_s) < _USUAL_STALLS * cycles
 
 
 def reviewed(cell: Cell, before: Entry | None, given: Sequence[Comparison]) -> list[Comparison]:

@@ -30,6 +30,12 @@ def student(z: float, dof: int) -> float:
     return math.sqrt(dof * math.expm1((z * (8 * dof + 3) / (8 * dof + 1)) ** 2 / dof))
 
 
+def deviation(drift: Drift, level: float, z: float) -> float:
+    """A drift as a cost, widened for the few runs that it may rest on."""
+    size = math.hypot(drift.relative * level, drift.absolute * _NETWORK_SKEW)
+    return size * student(z, drift.dof) / z if drift.dof else size
+
+
 def unseen(spread: float, n: int, last: int) -> float:
     """The standard deviation of how far a figure of `n` samples will move by the `last`."""
     return spread * math.sqrt(max(1 / n - 1 / last, 0))
@@ -128,8 +134,7 @@ class Threshold:
 
     @cached_property
     def _drift(self) -> float:
-        drift = math.hypot(self.drift.relative * self.level, self.drift.absolute * _NETWORK_SKEW)
-        return drift * student(self.z, self.drift.dof) / self.z if self.drift.dof else drift
+        return deviation(self.drift, self.level, self.z)
 
     def _spread_of(self, now: Figure) -> float:
         # A few samples can agree by luck, so they may widen the spread and never narrow it.

@@ -81,11 +81,12 @@ class Bench:
         name: str | None = None,
         timeout_s: float | None = None,
         reset_after_s: float | None = None,
+        long_run: bool = False,
     ) -> Result:
         """Flash an ESP-IDF build as it is, and measure its cycles. See docs/application.md."""
         folder = self._find(build_dir)
-        plan = app.plan(folder, name or self._name(folder), phases, timeout_s, reset_after_s)
-        return self.measure(plan)
+        name = str(name or self._name(folder))
+        return self.measure(app.plan(folder, name, phases, timeout_s, reset_after_s, long_run))
 
     def drive(self, build_dir: str | os.PathLike[str], body: Callable[[Any], object]) -> Result:
         """Call `body(dut)` after a reset, until the gate has decided on its `measuring` blocks."""

@@ -44,6 +44,7 @@ def plan(
     phases: Mapping[str, Marker],
     timeout_s: float | None = None,
     reset_after_s: float | None = None,
+    long_run: bool = False,
 ) -> Plan:
     parsed = parse_phases(phases)
     for argument, seconds in (("timeout_s", timeout_s), ("reset_after_s", reset_after_s)):
@@ -61,7 +62,8 @@ def plan(
         Cell(workload=WORKLOAD, params={"name": name}, inputs=inputs),
         [phase_metric(each, quantity).name for each in names for quantity in QUANTITIES],
         lambda rig: CycleProbe(rig, application(), parsed, timeout_s, reset_after_s),
-        application=application,
+        long_run,
+        application,
     )
 
 

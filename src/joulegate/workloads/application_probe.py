@@ -7,6 +7,7 @@ from contextlib import suppress
 from joulegate.build.esp_idf.application import Application
 from joulegate.clock import slices
 from joulegate.errors import Fault, RigFault
+from joulegate.meter.guard import too_little
 from joulegate.meter.settings import kinds_that_see
 from joulegate.meter.trace import Trace
 from joulegate.records.cell import Floor
@@ -66,10 +67,7 @@ class ApplicationProbe:
                 if highest_ma >= self._rig.awake_ma:
                     return
                 since_s, charge_mc = step.end_s, 0
-        raise RigFault(
-            f"the meter never reads more than {highest_ma:.1f} mA, too little for a chip that is "
-            f"awake (`min_ma` is {self._rig.awake_ma:g}); check that no supply bypasses the shunt"
-        )
+        raise too_little(highest_ma, self._rig.awake_ma)
 
     def _with_last_words(self, fault: Fault) -> Fault:
         """A panic's backtrace follows its first line."""

@@ -1,5 +1,6 @@
 """The board rig: it flashes only when the image changes, and repairs itself after a fault."""
 
+import math
 import os
 import re
 import time
@@ -194,10 +195,7 @@ class BoardRig(ApplicationRig):
     def _hold_meter(self) -> None:
         """A lease may have run out. Then the board is not ours until we have another."""
         try:
-            if isinstance(self._image, Application):
-                self.meter.start(may_sleep=True)
-            else:
-                self.meter.start()
+            self.meter.start()
         except RigFault:
             self.meter.close()
             self.meter = self._settings.meter.open()
@@ -218,11 +216,14 @@ class BoardRig(ApplicationRig):
     def _reconnect(self, *, flash: bool) -> Connection:
         assert self._image
         self._disconnect()
-        if command := self._settings.power_cycle:
+        command, deadline_s = self._settings.power_cycle, self._settings.deadline_s
+        if command:
             output = programs.run(command, _POWER_CYCLE_S)
             if output is not None:
                 raise RigFault(f"the rig's `power_cycle` command failed:\n{output}")
-        until_s = time.monotonic() + min(_REPLUG_S, self._settings.deadline_s)
+        # A chip's own USB port is away for as long as its application sleeps.
+        may_sleep = isinstance(self._image, Application) and not command
+        until_s = time.monotonic() + min(math.inf if may_sleep else _REPLUG_S, deadline_s)
         while True:
             try:
                 self._connection = Connection(self._settings, self._image, flash=flash)

@@ -30,7 +30,25 @@ WAVEFORMS = {
 """Each gives endless steps of seconds and mA."""
 
 
-class Simulation:
+class Capturing:
+    """For a simulation that has a `spec`, its `sampler`, and a `time_s`."""
+
+    def capture(self, seconds, meanwhile=None, may_sleep=False, write=None):
+        """The trace, and when it began. `meanwhile` is called once, half way through."""
+        rows, began_s, pending = bytearray(), [], [meanwhile] if meanwhile else []
+
+        def ended():
+            if pending and self.time_s > began_s[0] + seconds / 2:
+                pending.pop()()
+            return self.time_s >= began_s[0] + seconds
+
+        self.sampler.capture(
+            write or rows.extend, lambda: began_s.append(self.time_s), ended, may_sleep=may_sleep
+        )
+        return Trace(bytes(rows), floor_a=self.spec.floor_a), began_s[0]
+
+
+class Simulation(Capturing):
     """Both the clock and the link of a sampler. The supply is 5 V behind 0.35 ohm."""
 
     def __init__(self, steps, hz=400_000, pause_share=0.0, spec=None, seed=0, model=None):
@@ -61,20 +79,9 @@ class Simulation:
         self.time_s += transfer_s(size, self._hz)
         return data
 
-    def capture(self, seconds, meanwhile=None, may_sleep=False):
-        """The trace, and when it began. `meanwhile` is called once, half way through."""
-        rows, began_s, pending = bytearray(), [], [meanwhile] if meanwhile else []
+    def capture(self, seconds, *arguments, **options):
         self._draw_until(self.time_s + seconds + 2)
-
-        def ended():
-            if pending and self.time_s > began_s[0] + seconds / 2:
-                pending.pop()()
-            return self.time_s >= began_s[0] + seconds
-
-        self.sampler.capture(
-            rows.extend, lambda: began_s.append(self.time_s), ended, may_sleep=may_sleep
-        )
-        return Trace(bytes(rows), floor_a=self.spec.floor_a), began_s[0]
+        return super().capture(seconds, *arguments, **options)
 
     def errors(self, trace, starts_s, window_s=WINDOW_S):
         """Each window's error in energy, as a share of the exact energy."""

@@ -15,12 +15,10 @@ from joulegate.meter.leases import Leases
 from joulegate.meter.local import LocalMeter
 from joulegate.meter.service import Service
 from joulegate.meter.spec import (
-    DEFAULT_KIND,
     DEFAULT_NAME,
     LONGEST_CAPTURE_S,
     NAME_PATTERN,
-    Spec,
-    driver,
+    spec_at,
 )
 
 _PLACE = "[KIND:]PLACE"
@@ -44,7 +42,7 @@ def command() -> None:
 @click.option("--lines", type=click.IntRange(1), help="Stop after so many, not at Ctrl-C.")
 def watch(place: str, range_ma: float, interval_s: float, lines: int | None) -> None:
     """Show the current as it flows."""
-    spec = _spec(place)
+    spec = spec_at(place)
     if isinstance(spec, Ina):
         spec = spec.within({"range_ma": range_ma, "min_volts": 0})
     digits = max(1, math.ceil(-math.log10(spec.resolution_a * 1000)))
@@ -98,18 +96,7 @@ def serve(
         name, _, place = meter.partition("=")
         if not re.fullmatch(NAME_PATTERN, name) or not place or name in specs:
             raise UsageError(f"--meter {meter}: give NAME={_PLACE}, with a new NAME each time")
-        specs[name] = replace(_spec(place), longest_capture_s=longest_capture_s)
+        specs[name] = replace(spec_at(place), longest_capture_s=longest_capture_s)
     with suppress(KeyboardInterrupt), Service(host, port, Leases(specs, lease_s)) as service:
         click.echo(f"Serving {', '.join(specs)} on {host} port {service.server_address[1]}")
         service.serve_forever(poll_interval=0.1)
-
-
-def _spec(place: str) -> Spec:
-    kind, named, rest = place.partition(":")
-    if not (named and kind.isalnum()):  # A device's path may hold a colon too.
-        kind, rest = DEFAULT_KIND, place
-    spec_type = driver(kind)
-    try:
-        return spec_type.at(rest.split(","))
-    except ValueError as error:
-        raise UsageError(f"--meter {place}: for {kind}, give {spec_type.place_form}") from error

@@ -17,7 +17,8 @@ from joulegate.clock import Clock
 from joulegate.errors import RigFault
 from joulegate.meter.guard import Guard, check_direction, hidden_wake_ma
 from joulegate.meter.ina import CONFIG, RESET_BIT, Ina, Link, Registers
-from joulegate.meter.spec import DRIVERS, driver
+from joulegate.meter.ina226 import Ina226
+from joulegate.meter.ina228 import Ina228
 from joulegate.meter.supply import Supply
 from joulegate.meter.trace import Integrator
 
@@ -30,19 +31,22 @@ _PROBE_EVERY_S = (0.1, 0.5)
 _POLL_S = 0.00025
 _GAP_S = 0.004
 """More than a probe holds up the reads on a 100 kHz bus."""
+_NOISE_MV = 0.03
+"""Two readings may differ by this much with no change in the current."""
 
 _Reading = tuple[float, float]
 """The time at which a current flowed, and that current in mA."""
 
 
-def doubt_ma(gap_s: float, before_ma: float, after_ma: float) -> float:
+def doubt_ma(gap_s: float, before_ma: float, after_ma: float, noise_ma: float) -> float:
     """How far the mean current in a gap may be from the mean of the readings at its ends.
 
     A step between them may lie anywhere in the gap. A short gap may also hide a radio burst, which
     is put at a tenth of the current; one of 0.2 s may hide a whole request, so all is in doubt.
     """
     hidden_share = min(max(gap_s / 0.2, 0.1), 1)
-    seen_ma = (abs(after_ma - before_ma) + hidden_share * abs(after_ma + before_ma)) / 2
+    step_ma = max(0, abs(after_ma - before_ma) - noise_ma)
+    seen_ma = (step_ma + hidden_share * abs(after_ma + before_ma)) / 2
     return max(seen_ma, hidden_wake_ma(gap_s))
 
 
@@ -60,6 +64,7 @@ class InaSampler:
         self._lsb_ma = spec.range.lsb_mv / spec.shunt_ohms
         # Where full scale is a power of two, the highest code is one short of it.
         self._full_scale = round(spec.range.full_scale_mv / spec.range.lsb_mv) - 1
+        self._noise_ma = _NOISE_MV / spec.shunt_ohms
         self._zero_ma = (spec.zero_ua or 0) / 1000
         self._supply = Supply(0 if spec.has_bus_pin else spec.shunt_ohms)
         self._random = random.Random(0)
@@ -76,16 +81,12 @@ class InaSampler:
         return self._chip.hold(self._sampling)
 
     def _what_else(self) -> str:
-        for kind in DRIVERS.keys() - {self._spec.kind}:
+        for other in (Ina226(), Ina228()):
             with suppress(RigFault):  # A chip may refuse a register that it lacks.
-                if kind.startswith("ina") and self._has_ids_of(kind):
-                    return f'that chip is an {kind.upper()}, so set the meter\'s kind to "{kind}"'
+                if other.kind != self._spec.kind and self._chip.hold(other.ids):
+                    return f"that chip is an {other.name}: set the meter's `kind` to {other.kind}"
         unnamed = ": an INA219 has no ID to tell it by" if self._spec.ids else ""
         return f"check the meter's `address` and `kind`{unnamed}"
-
-    def _has_ids_of(self, kind: str) -> bool:
-        other = driver(kind)
-        return issubclass(other, Ina) and bool(other.ids) and self._chip.hold(other.ids)
 
     def capture(
         self,
@@ -140,7 +141,7 @@ class InaSampler:
         last_s = totals.time_s
         mean_ma = (last_ma + current_ma) / 2
         gap_s = time_s - last_s
-        doubt = doubt_ma(gap_s, last_ma, current_ma) if gap_s > _GAP_S else 0
+        doubt = doubt_ma(gap_s, last_ma, current_ma, self._noise_ma) if gap_s > _GAP_S else 0
         totals.add(time_s, mean_ma, self._supply.volts(mean_ma), doubt)
         self._last_ma = current_ma
         if time_s // period_s > last_s // period_s:

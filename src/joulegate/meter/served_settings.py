@@ -6,11 +6,12 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, StringConstraints, model_validator
 
+from joulegate import plugins
 from joulegate.config.base import Percent
 from joulegate.errors import UsageError
 from joulegate.meter.base import Meter
 from joulegate.meter.settings import MeterSettings
-from joulegate.meter.spec import DEFAULT_NAME, MAX_GAP_ERROR, NAME_PATTERN, Spec, driver
+from joulegate.meter.spec import DEFAULT_NAME, MAX_GAP_ERROR, NAME_PATTERN, Spec, driver, spec_at
 
 
 def _service_url(url: str) -> str:
@@ -67,3 +68,12 @@ class ServedSettings(MeterSettings):
             except UsageError as error:
                 raise ValueError(str(error)) from error
         return self
+
+
+def settings_at(place: str) -> MeterSettings:
+    """For the meter that a command line names."""
+    spec = spec_at(place).within({})
+    table: type[MeterSettings] = plugins.find("meters", spec.kind)
+    return table(
+        **{name: value for name, value in vars(spec).items() if name in table.model_fields}
+    )

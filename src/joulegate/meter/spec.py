@@ -96,3 +96,15 @@ def driver(kind: str) -> type[Spec]:
         raise UsageError(f"unknown kind of meter {kind}{suggestion(kind, DRIVERS)}")
     found: type[Spec] = pkgutil.resolve_name(DRIVERS[kind])
     return found
+
+
+def spec_at(place: str) -> Spec:
+    """The meter that a command line names as `[KIND:]PLACE`."""
+    kind, named, rest = place.partition(":")
+    if not (named and kind.isalnum()):  # A device's path may hold a colon too.
+        kind, rest = DEFAULT_KIND, place
+    spec_type = driver(kind)
+    try:
+        return spec_type.at(rest.split(","))
+    except ValueError as error:
+        raise UsageError(f"--meter {place}: for {kind}, give {spec_type.place_form}") from error

@@ -88,6 +88,16 @@ def test_start_abandons_the_running_capture_and_its_fault(bus, opened):
         meter.stop()
 
 
+def test_a_trace_outlives_later_captures_and_its_meter(bus, opened):
+    meter = opened()
+    meter.start()
+    trace = meter.stop()
+    bus.draw(50)
+    assert current_ma(meter) == pytest.approx(50)
+    meter.close()
+    assert trace.peak_current_ma(*trace.span_s) == pytest.approx(100)
+
+
 def test_what_is_missing_is_named(opened, tmp_path):
     with pytest.raises(RigFault, match=r"No such file.*overlay"):
         opened(bus=str(tmp_path / "nothing"))

@@ -112,8 +112,31 @@ def test_samples_and_energy_by_hand(url):
     start_s, end_s = rows[clean - 1][0], rows[clean][0]
     _, reply = request(url, "GET", f"{lease}/energy?start_s={start_s}&end_s={end_s}")
     assert reply["energy_mj"] == pytest.approx(496.5 * (end_s - start_s), rel=0.001)
-    for query in ("start_s=soon", "start=1"):
+    backwards = f"start_s={end_s}&end_s={start_s}"
+    for query in (
+        "start_s=soon",
+        "start=1",
+        "start_s=",
+        "start_s=nan",
+        "end_s=inf",
+        "start_s=0",
+        backwards,
+    ):
         assert request(url, "GET", f"{lease}/energy?{query}")[0] == 400
+
+
+def test_a_clients_mistake_is_no_fault_of_the_meter(url):
+    lease = "/leases/" + request(url, "POST", "/meters/board/lease", '{"holder": "me"}')[1]["id"]
+    assert request(url, "POST", f"{lease}/stop") == (409, {"error": "no capture has been started"})
+    assert [request(url, "POST", f"{lease}/{verb}")[0] for verb in ("start", "stop", "stop")] == [
+        200,
+        200,
+        409,
+    ]
+    for body in ("yes", "[]", '{"may_sleep": "no"}', '{"asleep": true}'):
+        assert request(url, "POST", f"{lease}/start", body)[0] == 400
+    assert request(url, "PATCH", lease)[0] == 404
+    assert request(url, "GET", f"{lease}/samples")[0] == 200, "and it loses no capture"
 
 
 def test_a_wrong_token_gets_nothing(url, opened, monkeypatch):
@@ -134,7 +157,15 @@ def test_bad_requests_are_refused_and_take_no_lease(url, opened):
     assert request(url, "POST", path, **{"Content-Length": "-1"})[0] == 411
     assert request(url, "GET", path)[0] == 404
     assert request(url, "PUT", "/leases/0")[0] == 410
-    for extra in ('"bus": "i2c"', '"min_ma": NaN', '"range_ma": []', '"holder": "a\\nb"', ""):
+    for extra in (
+        '"bus": "i2c"',
+        '"min_ma": NaN',
+        '"range_ma": []',
+        '"holder": "a\\nb"',
+        '"kind": 1',
+        '"zero_ua": 1',
+        "",
+    ):
         assert request(url, "POST", path, f'{{"holder": "me", {extra}}}')[0] == 400
     assert request(url, "POST", path, "[]")[0] == 400
     with pytest.raises(UsageError, match="up to 3200 mA"):

@@ -4,6 +4,7 @@ import pytest
 
 from joulegate.config.project import parse_settings
 from joulegate.errors import UsageError
+from joulegate.meter.settings import kinds_that_see
 
 
 def meter(table):
@@ -23,6 +24,29 @@ def test_the_narrowest_range_that_fits_is_chosen(range_ma, mv):
 
 
 @pytest.mark.parametrize(
+    ("table", "identity", "floor_ua", "resolution_ua"),
+    [
+        ("", "INA219, 0.1 ohm, 80 mV", 1350, 200),
+        ('kind = "ina226"', "INA226, 0.1 ohm, 81.92 mV", 112.5, 25),
+        ('kind = "ina228"', "INA228, 0.1 ohm, 163.84 mV", 11.5625, 3.125),
+        ('kind = "ina228"\nrange_ma = 400', "INA228, 0.1 ohm, 40.96 mV", 10.390625, 0.78125),
+        ('kind = "ina228"\nzero_ua = 0', "INA228, 0.1 ohm, 163.84 mV, zero at 0 uA", 2.5625, 3.125),
+        ('kind = "ppk2"', "PPK2, ammeter at 3.3 V", 0.5, 0.2),
+    ],
+)
+def test_each_meter_says_what_it_is_and_sees(table, identity, floor_ua, resolution_ua):
+    spec = meter(table).spec
+    assert spec.identity == {"meter": identity}
+    assert (spec.floor_a * 1e6, spec.resolution_a * 1e6) == pytest.approx((floor_ua, resolution_ua))
+
+
+def test_the_kinds_that_could_see_a_current():
+    assert kinds_that_see(1.5e-3) == ["ina219", "ina226", "ina228", "ppk2"]
+    assert kinds_that_see(10e-6) == ["ina228", "ppk2"]
+    assert kinds_that_see(10e-9) == []
+
+
+@pytest.mark.parametrize(
     ("table", "words"),
     [
         ("address = 40", "0x40 to 0x4f, not 0x28"),
@@ -34,6 +58,13 @@ def test_the_narrowest_range_that_fits_is_chosen(range_ma, mv):
         ('url = "http://me:secret@pi"', "no password"),
         ('url = "http://pi"\nshunt_ohms = 0.01', "the service sets shunt_ohms"),
         ('name = "server"', "needs a url"),
+        ("zero_ua = 3", "unknown setting zero_ua"),
+        ('kind = "ina226"\nrange_ma = 900', "INA226 reads up to 819.2 mA"),
+        ('kind = "ina228"\nzero_ua = 40', "within 11.6 of 0"),
+        ('kind = "ppk2"\nbus = "/dev/i2c-0"', "unknown setting bus"),
+        ('kind = "ppk2"\nsource = true', "give its volts"),
+        ('kind = "ppk2"\nvolts = 3300', "0.8 to 5 volts"),
+        ('kind = "ppk2"\nurl = "http://pi"\nvolts = 5', "the service sets volts"),
         ('token = "secret"', "unknown setting token"),
     ],
 )

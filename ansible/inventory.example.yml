@@ -11,8 +11,9 @@ runners:
       runner_repository: OWNER/REPOSITORY
       runner_labels: [joulegate-bench] # the rig's `runs_on` in joulegate.toml
       joulegate_rig: bench
+      board_meter: ina219 # the rig's `meter.kind`: or ina226, ina228 or ppk2
 
-# Hosts, 32-bit ones too, that lend their ESP32 and INA219 to another machine through SSH.
+# Hosts, 32-bit ones too, that lend their ESP32 and meter to another machine through SSH.
 remote_boards:
   hosts: {}
   #  orangepi-pc:

@@ -177,30 +177,29 @@ def long_capture() -> None:
     ]
     wire = simulated_samples(ArrayProfile(currents_ua), len(currents_ua))
     packets = [wire[n : n + 4 * PACKET] for n in range(0, len(wire), 4 * PACKET)]
-    for seconds in (60, 600):
-        simulation, replay = Ppk2Simulation([], drift=200e-6), cycle(packets)
-        simulation.packet = lambda _, replay=replay: next(replay)
-        used_s, most_mib, written = time.process_time(), 0.0, 0
-        with tempfile.TemporaryFile() as file:
+    simulation, replay, seconds = Ppk2Simulation([], drift=200e-6), cycle(packets), 600
+    simulation.packet = lambda _: next(replay)
+    used_s, held_mib = time.process_time(), []
+    with tempfile.TemporaryFile() as file:
 
-            def write(row: bytes) -> None:
-                nonlocal most_mib, written
-                if (written := written + file.write(row)) % (1 << 20) == 0:
-                    most_mib = max(most_mib, mib(os.getpid()))
+        def write(row: bytes) -> None:
+            file.write(row)
+            if simulation.time_s > 10 * (len(held_mib) + 1):
+                held_mib.append(mib(os.getpid()))
 
-            simulation.capture(seconds, may_sleep=True, write=write)
-            used_s = time.process_time() - used_s
-            file.seek(0)
-            trace = Trace(spooled(file.read))
-        cycles, cycle_s = int(seconds / CYCLE_S) - 1, CYCLE_S * (1 + 200e-6)
-        window_s = 0.1, 0.1 + cycles * cycle_s
-        exact_mc = mean(currents_ua) / 1000 * cycles * cycle_s
-        print(
-            f"{seconds:3} s: {used_s / seconds:.1%} of a core, {most_mib:.1f} MiB, a trace of"
-            f" {written / 1e6:.0f} MB, charge {trace.charge_mc(*window_s) / exact_mc - 1:+.4%},"
-            f" energy {trace.energy_mj(*window_s) / exact_mc / 3.3 - 1:+.4%}"
-        )
-        print(last_cycle(trace, cycles * cycle_s))
+        simulation.capture(seconds, may_sleep=True, write=write)
+        used_s = time.process_time() - used_s
+        file.seek(0)
+        trace = Trace(spooled(file.read))
+    cycles_s = (int(seconds / CYCLE_S) - 1) * CYCLE_S * (1 + 200e-6)
+    window_s, exact_mc = (0.1, 0.1 + cycles_s), mean(currents_ua) / 1000 * cycles_s
+    print(
+        f"{seconds} s: {used_s / seconds:.1%} of a core, {max(held_mib) - held_mib[0]:+.1f} MiB"
+        f" after the first 10 s, a trace of {len(trace.rows) / 1e6:.0f} MB\n"
+        f"  Charge {trace.charge_mc(*window_s) / exact_mc - 1:+.4%},"
+        f" energy {trace.energy_mj(*window_s) / exact_mc / 3.3 - 1:+.4%}"
+    )
+    print(last_cycle(trace, cycles_s))
 
 
 def served_capture(folder: Path, seconds: float) -> None:

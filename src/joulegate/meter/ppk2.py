@@ -44,8 +44,8 @@ class Ppk2(Spec):
     samples_per_s = SAMPLE_RATE_HZ
     resolution_a = 0.2e-6
     """In the finest of its five ranges. In the widest it is 1 mA."""
-    floor_a = 0.5e-6
-    """An estimate: it is calibrated at the factory, and we know of no figure for its offset."""
+    floor_a = 2e-6
+    """An estimate. One unit gave a mean of -1.3 uA in pull request 43 of IRNAS/ppk2-api-python."""
     backwards_ma = 1
 
     def __post_init__(self) -> None:

@@ -45,6 +45,7 @@ def test_from_blank_hosts_to_their_removal(tmp_path, github):
 
         remote = pc.inventory | {"remote_ssh_keys": [pc.key.with_suffix(".pub").read_text()]}
         lend_a_board(pi, runner, pc, remote, tmp_path)
+        change_to_a_ppk2(pc, remote)
 
         runner["runner_state"] = remote["remote_state"] = "absent"
         refused = play({"runners": {"pi": runner}}, JOULEGATE_RUNNER_TOKEN=STALE_TOKEN, **WIFI)
@@ -147,6 +148,15 @@ def check_the_update(pi, github):
     assert [each.name for each in pi.at(FOLDER).glob("bin/version-*")] == ["version-2.337.0"]
     assert pi.at(f"{FOLDER}/.credentials").exists()
     assert pi.run(f"find {FOLDER}/bin ! -user root -o -perm /022").stdout == ""
+
+
+def change_to_a_ppk2(pc, remote):
+    """None is plugged in, so the play gets as far as looking for it."""
+    hosts = {"remote_boards": {"pc": remote | {"board_meter": "ppk2", "board_model": "unknown"}}}
+    played = play(hosts, "--tags=board,remote,doctor")
+    played.assert_failed("found no PPK2 at /dev/joulegate-ppk2")
+    pc.run("udevadm verify /etc/udev/rules.d/99-joulegate.rules")
+    assert "--meter board=ppk2:/dev/joulegate-ppk2" in pc.unit_command("joulegate-meter.service")
 
 
 def lend_a_board(pi, runner, pc, remote, project):

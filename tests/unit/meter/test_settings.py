@@ -31,7 +31,7 @@ def test_the_narrowest_range_that_fits_is_chosen(range_ma, mv):
         ('kind = "ina228"', "INA228, 0.1 ohm, 163.84 mV", 11.5625, 3.125),
         ('kind = "ina228"\nrange_ma = 400', "INA228, 0.1 ohm, 40.96 mV", 10.390625, 0.78125),
         ('kind = "ina228"\nzero_ua = 0', "INA228, 0.1 ohm, 163.84 mV, zero at 0 uA", 2.5625, 3.125),
-        ('kind = "ppk2"', "PPK2, ammeter at 3.3 V", 0.5, 0.2),
+        ('kind = "ppk2"', "PPK2, ammeter at 3.3 V", 2, 0.2),
     ],
 )
 def test_each_meter_says_what_it_is_and_sees(table, identity, floor_ua, resolution_ua):

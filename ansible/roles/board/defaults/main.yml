@@ -1,4 +1,7 @@
 ---
+# The kind of meter: ina219, ina226, ina228 or ppk2. A PPK2 is on USB, so I2C is then left alone.
+board_meter: ina219
+
 # Armbian's name for the board. By default BOARD in /etc/armbian-release.
 board_model: "{{ board_release.content | b64decode | regex_findall('(?m)^BOARD=\"?([\\w-]+)') | first | default('') }}"
 

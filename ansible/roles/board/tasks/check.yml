@@ -1,4 +1,10 @@
 ---
+- name: Require a known kind of meter
+  ansible.builtin.assert:
+    that: board_meter in ['ina219', 'ina226', 'ina228', 'ppk2']
+    fail_msg: board_meter is ina219, ina226, ina228 or ppk2, not {{ board_meter }}.
+    quiet: true
+
 - name: Read Armbian's description of the board
   ansible.builtin.slurp:
     src: /etc/armbian-release
@@ -10,6 +16,7 @@
     that: board_release.content is defined
     fail_msg: The host with the board must run Armbian, whose boot script loads the I2C overlay.
     quiet: true
+  when: board_has_i2c
 
 - name: Require a known I2C controller
   ansible.builtin.assert:
@@ -18,8 +25,9 @@
       The I2C pins of "{{ board_model }}" are not known, only those of {{ board_models | join(', ') }}.
       Set board_i2c; roles/board/defaults/main.yml says how.
     quiet: true
+  when: board_has_i2c
 
-- name: Require a speed that the INA219 allows, and well-formed USB ids
+- name: Require a speed that the INA chips allow, and well-formed USB ids
   ansible.builtin.assert:
     that:
       - 10000 <= board_i2c_hz | int <= 400000

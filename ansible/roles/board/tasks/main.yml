@@ -28,3 +28,4 @@
 
 - name: Set I2C up
   ansible.builtin.import_tasks: i2c.yml
+  when: board_has_i2c

@@ -9,6 +9,6 @@ remote_ssh_keys: []
 # What the meter's clients must present. If it is empty, the host keeps the one that it has.
 remote_meter_token: "{{ lookup('env', 'JOULEGATE_METER_TOKEN') | trim }}"
 
-# The INA219s to serve, by name: BUS[,ADDRESS[,OHMS]].
+# The meters to serve, by name: KIND:BUS[,ADDRESS[,OHMS]] or ppk2:PORT[,VOLTS[,source]].
 remote_meters:
-  board: /dev/joulegate-i2c,0x40,0.1
+  board: "{{ board_meter }}:{{ '/dev/joulegate-i2c,0x40,0.1' if board_has_i2c else '/dev/joulegate-ppk2,3.3' }}"

@@ -24,7 +24,7 @@
           This is an {{ system_architecture.stdout }} system, and GitHub no longer runs JavaScript
           actions, actions/checkout among them, on 32-bit ARM. Use an arm64 board (Orange Pi Zero 3,
           3 LTS or 5) with a 64-bit image. Or move this host to the group remote_boards, where it
-          keeps the ESP32 and the INA219, and name it in a 64-bit runner's runner_board_host.
+          keeps the ESP32 and the meter, and name it in a 64-bit runner's runner_board_host.
         quiet: true
 
     - name: Require a repository

@@ -18,12 +18,15 @@ def spooled(read: Callable[[int], bytes]) -> memoryview:
     """All that `read` gives, in a nameless file that lasts as long as the view does."""
     with _needing_room():
         file = tempfile.TemporaryFile()  # noqa: SIM115 - an error of `read` is not about room
-    with file:
+    try:
         while chunk := read(_CHUNK_BYTES):
             with _needing_room():
                 file.write(chunk)
                 file.flush()
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    finally:
+        with _needing_room():  # It tries once more to write.
+            file.close()
 
 
 @contextmanager

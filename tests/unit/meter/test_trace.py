@@ -1,10 +1,14 @@
+import io
 import math
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from joulegate.errors import RigFault
+from joulegate.meter.spool import spooled
 from joulegate.meter.trace import Integrator, Trace
 
 
@@ -45,6 +49,13 @@ def test_charge_peak_and_steps_on_the_callers_clock():
 def test_a_window_outside_the_trace_is_a_fault(window):
     with pytest.raises(RigFault, match="no window"):
         Trace(STAIRS).energy_mj(*window)
+
+
+def test_rows_wait_in_a_file_if_there_is_room(monkeypatch):
+    assert spooled(io.BytesIO(STAIRS * 1000).read) == STAIRS * 1000
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: Path("/dev/full").open("w+b"))
+    with pytest.raises(RigFault, match="make room in TMPDIR"):
+        spooled(io.BytesIO(STAIRS).read)
 
 
 def test_energy_is_in_the_callers_seconds():

@@ -32,7 +32,7 @@ lint: .venv/dev.installed
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 
 ## Benchmarks of Joulegate itself. BENCH=gate chooses one.
-BENCH ?= virtual emulator model gate sampler history
+BENCH ?= virtual emulator model gate against application sampler history search
 bench: .venv/dev.installed
 	@set -e; for name in $(BENCH); do echo; $(BIN)/python -m bench.$$name; done
 

@@ -72,20 +72,32 @@ class Fault:
     """A wait that falls by chance on that share of the requests, and that no cycle shows."""
 
 
-def draw(noise: Noise, rng: np.random.Generator, fault: Fault | None = None) -> list[Samples]:
+def run_effects(noise: Noise, rng: np.random.Generator) -> np.ndarray:
+    """On cycles, the network, and the idle and extra draw, by cell, in standard deviations."""
+    shape = (4, 1 if noise.shared else len(CELLS), 1)
+    if dof := noise.run_dof:
+        run = rng.standard_t(dof, shape) * np.sqrt((dof - 2) / dof)
+    else:
+        run = rng.standard_normal(shape)
+    return run * np.array(noise.run_scale)[:, None]
+
+
+def draw(
+    noise: Noise,
+    rng: np.random.Generator,
+    fault: Fault | None = None,
+    requests: int = REQUESTS,
+    effects: np.ndarray | None = None,
+) -> list[Samples]:
     """One run: for each cell, all the samples that the gate could ask for."""
     fault = fault or Fault()
-    shape = (len(CELLS), REQUESTS)
-    effects = (4, 1 if noise.shared else len(CELLS), 1)
-    if dof := noise.run_dof:
-        run = rng.standard_t(dof, effects) * np.sqrt((dof - 2) / dof)
-    else:
-        run = rng.standard_normal(effects)
-    cycles_run, network_run, idle_run, extra_run = run * np.array(noise.run_scale)[:, None]
+    shape = (len(CELLS), requests)
+    effects = run_effects(noise, rng) if effects is None else effects
+    cycles_run, network_run, idle_run, extra_run = effects
 
     usual_s = COMPUTE_S[:, None] * (1 + fault.cycles) * (1 + noise.cycles_run * cycles_run)
     compute_s = usual_s * rng.normal(1, noise.cycles_request, shape)
-    first_s = usual_s * rng.normal(1, noise.cycles_request, (len(CELLS), first_requests(REQUESTS)))
+    first_s = usual_s * rng.normal(1, noise.cycles_request, (len(CELLS), first_requests(requests)))
     network_s = noise.network_median_s * rng.lognormal(0, noise.network_request, shape)
     network_s *= np.exp(noise.network_run * network_run)
     stall_s = (rng.random(shape) < noise.stall_rate) * rng.uniform(0.2, 1, shape)

@@ -13,7 +13,7 @@ DEFLATE_BEGIN, DEFLATE_DATA, MD5, SECURITY_INFO = 0x10, 0x11, 0x13, 0x14
 ESP32_MAGIC, ESP8266_MAGIC = 0x00F01D83, 0xFFF0C101
 _MAGIC, _EFUSES, _UART_DIVIDER = 0x40001000, 0x3FF5A000, 0x3FF40014
 _SPI_COMMAND, _SPI_USER2, _SPI_DATA = 0x3FF42000, 0x3FF42024, 0x3FF42080
-_READ_FLASH_ID, _WINBOND_4MB = 0x9F, 0x1640EF
+_READ_FLASH_ID, _WINBOND = 0x9F, 0x40EF
 
 
 class Loader:
@@ -74,4 +74,4 @@ class Loader:
         if address != _SPI_COMMAND:
             self._registers[address] = value
         elif self._registers.get(_SPI_USER2, 0) & 0xFF == _READ_FLASH_ID:
-            self._registers[_SPI_DATA] = _WINBOND_4MB
+            self._registers[_SPI_DATA] = (len(self.flash).bit_length() - 1) << 16 | _WINBOND

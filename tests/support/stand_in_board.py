@@ -7,6 +7,7 @@ Its chip is blank until esptool flashes it. It then plays a script of stand_in_a
 or for anything else runs the virtual device, which reports the ELF hash that the flash holds.
 """
 
+import hashlib
 import os
 import select
 import socket
@@ -51,7 +52,9 @@ class StandInBoard:
         self.port = folder / "tty"
         self._opened = ExitStack()
         self.bus = self._opened.enter_context(stand_in_meter(meter, folder, _IN_ROM_MA))
-        self.flash = bytearray(b"\xff" * (1 << 20))
+        self.flash = bytearray(b"\xff" * (4 << 20))
+        self.images = {}
+        """By ELF hash, what it runs for an image in place of `image`."""
         self.mac, self.magic = bytes.fromhex("240ac4000001"), ESP32_MAGIC
         self.image = virtual_image()
         """What it runs from the next time that it is plugged in."""
@@ -82,7 +85,17 @@ class StandInBoard:
 
     @property
     def times_flashed(self):
-        return sum(loader.offsets_written.count(APP_OFFSET) for loader in self._loaders)
+        """With an application, wherever it lies."""
+        return sum(at >= APP_OFFSET for loader in self._loaders for at in loader.offsets_written)
+
+    def _app_offset(self):
+        """The bootloader starts the table's first application, unless its checksum is wrong."""
+        rows = [self.flash[at : at + 32] for at in range(0x8000, 0x8C00, 32)]
+        partitions = [row for row in rows if row.startswith(b"\xaa\x50")]
+        if partitions and rows[len(partitions)][16:] != hashlib.md5(b"".join(partitions)).digest():
+            return None
+        apps = (int.from_bytes(row[4:8], "little") for row in partitions if row[2] == 0)
+        return next(apps, APP_OFFSET)
 
     def inject(self, fault, times=1):
         self._faults[fault] = times
@@ -141,16 +154,18 @@ class StandInBoard:
             self._halt(_IN_ROM_MA)
             self._say(f"{_LAST_WORDS.get(reason, '')}\r\n")
             self._say(_BANNER.format("0x13 (SPI_FAST_FLASH_BOOT)"))
-            if self.flash[APP_OFFSET] == 0xFF or self.strikes("no-boot"):
+            at = self._app_offset()
+            if not at or self.flash[at] == 0xFF or self.strikes("no-boot"):
                 self._say("invalid header: 0xffffffff\r\n")
-            elif script := script_in(self.flash[APP_OFFSET:]):
+            elif script := script_in(self.flash[at : at + (1 << 20)]):
                 self._player = Player(self, script, self.played)
                 self._player.start()
             else:
-                self._device = self._device or PacedDevice(
-                    self._plugged_image, self.chip_end, self._identity, self
-                )
-                self._identity["elf"] = self.flash[ELF_HASH].hex()
+                elf = self._identity["elf"] = self.flash[at + 0xB0 : at + 0xD0].hex()
+                image = self.images.get(elf, self._plugged_image)
+                if not self._device or image is not self._running:
+                    self._device = PacedDevice(image, self.chip_end, self._identity, self)
+                    self._running = image
                 self._device.reset(reason)
 
     def _stop_player(self):

@@ -66,6 +66,15 @@ def make_elf(content):
         return Path(folder, "elf").read_bytes() + content
 
 
+def partition_table():
+    """That of partitions_singleapp_large.csv. Its MD5 is the one that v5.5.4 gives it."""
+    rows = [(1, 2, 0x9000, 0x6000, b"nvs"), (1, 1, 0xF000, 0x1000, b"phy_init")]
+    rows.append((0, 0, 0x10000, 1500 * 1024, b"factory"))
+    table = b"".join(b"\xaa\x50" + struct.pack("<BBII20s", *row) for row in rows)
+    md5 = bytes.fromhex("0423598fe5287e6762f955efc9f5f382")
+    return (table + b"\xeb\xeb" + b"\xff" * 14 + md5).ljust(0xC00, b"\xff")
+
+
 def resolve(defaults):
     config, menus = {"IDF_TARGET": os.environ["IDF_TARGET"]}, []
     for name, text in re.findall(r"CONFIG_(\w+)(?:=(.*)| is not set)", defaults):
@@ -102,6 +111,7 @@ def main():
     version = (root / "version.txt").read_bytes()
     app = struct.pack("144x32s32s", version, hashlib.sha256(elf).digest())
     binaries = {"0x1000": "bootloader/bootloader.bin", "0x10000": "joulegate.bin"}
+    binaries["0x8000"] = "partition_table/partition-table.bin"
     settings = {"flash_mode": "dio", "flash_size": "2MB", "flash_freq": "40m"}
     flasher = {
         "write_flash_args": [word for name in settings for word in (f"--{name}", settings[name])],
@@ -118,6 +128,7 @@ def main():
         "joulegate.elf": elf,
         "joulegate.bin": app + random.Random(0).randbytes(40_000),
         "bootloader/bootloader.bin": bytes(64),
+        "partition_table/partition-table.bin": partition_table(),
         "flasher_args.json": json.dumps(flasher).encode(),
         "config/sdkconfig.json": json.dumps(config).encode(),
         "config/kconfig_menus.json": json.dumps(menus).encode(),

@@ -5,11 +5,11 @@ blocks, and leaves their difference. The rest shows in how the differences vary.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from operator import sub
 from statistics import fmean
 from typing import NamedTuple
@@ -47,6 +47,14 @@ class Schedule(NamedTuple):
     requests: int
     """In a block."""
     looks: Sequence[int]
+
+    def turns(self, first: int) -> Iterator[list[int]]:
+        """Before each look, whose blocks to take: 0 is the reference's, and 1 the other's.
+
+        In the order A B, B A, A B, a steady drift cancels, and a round needs one switch.
+        """
+        for done, look in pairwise([0, *self.looks]):
+            yield [(first + number + n) % 2 for number in range(done, look) for n in (0, 1)]
 
 
 def schedule(gating: Gating, requests: int | None, *, long_run: bool) -> Schedule:

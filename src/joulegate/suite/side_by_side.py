@@ -122,16 +122,14 @@ class SideBySide(Session):
         return self._beside(before, now, now.samples, judgement, baseline)
 
     def _by_turns(self, plan: Plan) -> Result:
-        """In the order A B, B A, A B: a steady drift cancels, and a round needs one switch."""
         rig, project = self.rig, self.project
         assert isinstance(rig, DeviceRig)
         rounds = schedule(project.rig, project.options.requests, long_run=plan.long_run)
         taken: tuple[list[Sampling], list[Sampling]] = [], []
-        for look in rounds.looks:
-            while len(taken[0]) < look:
-                for side in (1, 0) if rig.build is self._builds[1] else (0, 1):
-                    take = self._block if side else self._reference
-                    taken[side].append(take(plan, self._switch(rig, side), rounds.requests))
+        for sides in rounds.turns(first=int(rig.build is self._builds[1])):
+            for side in sides:
+                take = self._block if side else self._reference
+                taken[side].append(take(plan, self._switch(rig, side), rounds.requests))
             before, now = (each[-1] for each in taken)
             blocks = [each.samples for each in taken[0]], [each.samples for each in taken[1]]
             reference = Reference(before.cell, self._setup_before, self._calibration)

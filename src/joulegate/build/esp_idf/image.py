@@ -58,6 +58,12 @@ class Image:
             raise UsageError(f"{folder} lacks {', '.join(missing)}; {_REBUILD}")
         self.esp_idf: str = version.rstrip(b"\0").decode(errors="replace")
 
+    @property
+    def flash_files(self) -> dict[int, bytes]:
+        """By offset."""
+        named = read_json(self.folder / FLASHER_FILE)["flash_files"].items()
+        return {int(at, 0): read_bytes(self.folder / name, FILE_LIMIT_BYTES) for at, name in named}
+
     @cached_property
     def sizes(self) -> Sizes:
         return self._read_elf(elf_sizes)

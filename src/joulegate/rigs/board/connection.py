@@ -2,17 +2,20 @@
 
 import gc
 import os
+import tempfile
 import termios
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
 from typing import Any
 
 import click
 from esptool import FatalError
 from esptool.loader import DEFAULT_TIMEOUT
 from pytest_embedded_idf import IdfApp, IdfDut, IdfSerial
+from pytest_embedded_idf.app import FlashFile
 from pytest_embedded_serial_esp import EspSerial
 
 from joulegate.build.esp_idf.application import Application
@@ -86,12 +89,21 @@ def identify(settings: BoardSettings, expected: Sequence[str]) -> str:
 class Connection:
     """Holds the port's lock until `close`."""
 
-    def __init__(self, settings: BoardSettings, image: Image | Application, *, flash: bool) -> None:
+    def __init__(
+        self,
+        settings: BoardSettings,
+        image: Image | Application,
+        *,
+        flash: bool,
+        writes: Mapping[int, bytes] | None = None,
+    ) -> None:
+        """`writes` are flashed in place of the image's files, by offset."""
         self._settings = settings
         self._was_reset = False
         self._console = console = Console(RealClock())
         app = IdfApp(app_path=str(image.folder), build_dir=str(image.folder.absolute()))
-        self._port = _open(settings, console, _Serial, app=app, skip_autoflash=not flash)
+        with _flashing(app, writes):
+            self._port = _open(settings, console, _Serial, app=app, skip_autoflash=not flash)
         self.chip: str = self._port.chip
         self.chip_title: str = self._port.esp.CHIP_NAME
         if isinstance(image, Application):
@@ -133,6 +145,20 @@ class Connection:
 
     def close(self) -> None:
         self._console.close(self._port)
+
+
+@contextmanager
+def _flashing(app: IdfApp, writes: Mapping[int, bytes] | None) -> Iterator[None]:
+    if not writes:
+        yield
+        return
+    with tempfile.TemporaryDirectory(prefix="joulegate-") as folder:
+        app.flash_files = [FlashFile(at, str(Path(folder, hex(at)))) for at in sorted(writes)]
+        for each in app.flash_files:
+            Path(each.file_path).write_bytes(writes[each.offset])
+        # The bootloader refuses a partition past the size in its header, which esptool then sets.
+        app.flash_args["write_flash_args"] += ["--flash-size", "detect"]
+        yield
 
 
 def _no_restart() -> RigFault:

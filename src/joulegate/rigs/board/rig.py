@@ -25,6 +25,7 @@ from joulegate.records.setup import Setup
 from joulegate.rigs.base import ApplicationRig, Pacing
 from joulegate.rigs.board import checks
 from joulegate.rigs.board.connection import Connection, check_port
+from joulegate.rigs.board.flash import Flash
 from joulegate.rigs.board.settings import BoardSettings
 from joulegate.rigs.checkup import Checkup
 
@@ -52,6 +53,7 @@ class BoardRig(ApplicationRig):
         self._firmware: Image | None = None
         self._image: Image | Application | None = None
         """What is on the board."""
+        self._held = Flash()
         self._applications: dict[str, str] = {}
         self.awake_ma = getattr(settings.meter, "min_ma", 0)
         self.attempts = settings.attempts
@@ -205,12 +207,24 @@ class BoardRig(ApplicationRig):
 
     def _flash(self) -> Connection:
         assert self._image
+        if writes := self._held.writes_for(self._image):
+            try:
+                self._connection = Connection(
+                    self._settings, self._image, flash=True, writes=writes
+                )
+            except RigFault as fault:  # esptool says this before it has written anything
+                self._held.has_room = "will not fit" not in str(fault)
+            else:
+                self._held.wrote(self._image, writes)
+                return self._connection
+        self._held.forget()
         try:
             self._connection = Connection(self._settings, self._image, flash=True)
         except RigFault:
             if not self._settings.power_cycle:
                 raise
-            return self._reconnect(flash=True)
+            self._connection = self._reconnect(flash=True)
+        self._held.wrote(self._image, None)
         return self._connection
 
     def _reconnect(self, *, flash: bool) -> Connection:

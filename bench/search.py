@@ -80,8 +80,8 @@ def tune(history: History) -> None:
     single = min(ratio for lines, ratio in energy.items() if len(lines) == 1)
     print(f"every combination: {len(everything)} builds in {all_s:.0f} s")
     print(
-        f"tune took {builds / len(everything):.0%} of the builds. Energy: {found - 1:+.1%} with its "
-        f"answer, {min(energy.values()) - 1:+.1%} at best, {single - 1:+.1%} with one option"
+        f"tune took {builds / len(everything):.0%} of the builds. Energy: {found - 1:+.1%} with "
+        f"its answer, {min(energy.values()) - 1:+.1%} at best, {single - 1:+.1%} with one option"
     )
 
 

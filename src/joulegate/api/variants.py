@@ -25,6 +25,7 @@ class Variants:
         self.measurements = 0
         self._pytest_args = list(pytest_args)
         self._recorded: dict[Variant, Results | NoResults] = {}
+        self._pairs: dict[tuple[Variant, Variant], Results | NoResults] = {}
         self._cells = 0
 
     def keep_only(self, tests: Collection[str], among: Iterable[str]) -> None:
@@ -35,18 +36,9 @@ class Variants:
 
     def compare(self, before: Variant, others: Sequence[Variant]) -> Iterator[Outcome]:
         """Each of the others against `before`, in order, as soon as it is measured."""
-        if self.project.rig.assumed_drift:  # so the two must take turns on the rig
-            pairs = [self.project.with_options(variant=each, against=before) for each in others]
-            yield from self._measured(pairs, record=False)
-            return
-        requests = self.project.options.requests or self.project.rig.baseline_requests
-        new = [each for each in dict.fromkeys([before, *others]) if each not in self._recorded]
-        projects = [self.project.with_options(variant=each, requests=requests) for each in new]
-        coming = zip(new, self._measured(projects, record=True), strict=True)
-        for other in others:
-            while not {before, other} <= self._recorded.keys():
-                self._recorded.update([next(coming)])
-            yield self._compared(self._recorded[before], self._recorded[other])
+        if self.project.rig.assumed_drift:
+            return self._by_turns(before, others)
+        return self._from_recordings(before, others)
 
     def required(self, before: Variant, now: Variant) -> Results:
         """One comparison that nothing can go on without."""
@@ -56,6 +48,24 @@ class Variants:
         if not outcome.run.setups:
             raise RigFault(why_not(outcome))
         return outcome
+
+    def _by_turns(self, before: Variant, others: Sequence[Variant]) -> Iterator[Outcome]:
+        """What drifts between runs cancels only within one."""
+        for other in others:
+            if (before, other) not in self._pairs:
+                pair = self.project.with_options(variant=other, against=before)
+                (self._pairs[before, other],) = self._measured([pair], record=False)
+            yield self._pairs[before, other]
+
+    def _from_recordings(self, before: Variant, others: Sequence[Variant]) -> Iterator[Outcome]:
+        requests = self.project.options.requests or self.project.rig.baseline_requests
+        new = [each for each in dict.fromkeys([before, *others]) if each not in self._recorded]
+        projects = [self.project.with_options(variant=each, requests=requests) for each in new]
+        coming = zip(new, self._measured(projects, record=True), strict=True)
+        for other in others:
+            while not {before, other} <= self._recorded.keys():
+                self._recorded.update([next(coming)])
+            yield self._compared(self._recorded[before], self._recorded[other])
 
     def _measured(self, projects: list[Project], *, record: bool) -> Iterator[Results | NoResults]:
         for each in measure_each(projects, *self._pytest_args, record=record, cells=self._cells):

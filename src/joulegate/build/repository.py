@@ -1,5 +1,6 @@
 """A git repository that is only read: its commits, and copies of them in the cache."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -119,9 +120,15 @@ class Repository:
         wanted = {path: facts for facts, _, path in entries if path and path.startswith(only)}
         git("checkout-index", "--force", "--index", "-z", "--stdin", stdin="\0".join(wanted))
         for path, facts in wanted.items():
-            if facts.startswith(_SUBMODULE) and (self.top / path / ".git").exists():
-                submodule = self.around(self.top / path)
-                submodule._copy(submodule.commit(facts.split()[1]).commit, folder / path)
+            if facts.startswith(_SUBMODULE):
+                self._copy_submodule(path, facts.split()[1], folder / path)
+
+    def _copy_submodule(self, path: str, commit: str, folder: Path) -> None:
+        if (self.top / path / ".git").exists():
+            submodule = self.around(self.top / path)
+            submodule._copy(submodule.commit(commit).commit, folder)
+        else:  # what an earlier run put there may be of another commit
+            shutil.rmtree(folder)
 
     def _if_shallow(self) -> str:
         is_shallow = self._ask("rev-parse", "--is-shallow-repository") == "true"

@@ -1,4 +1,4 @@
-"""The gate for two images that take turns on one rig. docs/gate.md derives it.
+"""The gate for two images that take turns on one rig. docs/searching.md has the method.
 
 Each round takes a block of requests from both. What drifts more slowly than a round is in both
 blocks, and leaves their difference. The rest shows in how the differences vary.

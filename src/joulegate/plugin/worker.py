@@ -12,7 +12,7 @@ from typing import Any, Self
 import pytest
 
 from joulegate import api, plugins
-from joulegate.build.variant import varied
+from joulegate.build.variant import source_of, varied
 from joulegate.config.base import key_aliases
 from joulegate.config.project import Project
 from joulegate.errors import Fault, JoulegateError, UsageError
@@ -64,7 +64,7 @@ class Worker:
         self._config = config
         config.addinivalue_line("markers", f"{_LEFT_OUT}(reason): Joulegate's own")
         self._left_out: dict[str, list[str]] = {}
-        self._warnings: list[str] = []
+        self._remarks: list[str] = []
         self._unsent_selection: dict[str, Cell] = {}
         self._results: list[Result] = []
         self._usage_error = ""
@@ -79,7 +79,12 @@ class Worker:
         if not project.rig.parallel and hasattr(self._config, "workerinput"):
             raise UsageError(f"rig {project.rig_name} measures one cell at a time; leave out -n")
         if project.rig.has_firmware:
-            self._warnings = load_sdkconfig(project).warnings
+            self._remarks = [f"warning: {each}" for each in load_sdkconfig(project).warnings]
+        if (
+            project.options.against
+            and (other := source_of(project, project.options.against)).commit
+        ):
+            self._remarks.append(f"the baseline is commit {other.commit[:7]}: {other.subject}")
         return project
 
     @cached_property
@@ -182,7 +187,7 @@ class Worker:
 
     @property
     def _notes(self) -> list[str]:
-        return [printable(f"warning: {each}") for each in self._warnings] + [
+        return [*map(printable, self._remarks)] + [
             printable(f"left out {first}{f' and {len(more)} more' if more else ''}: {why}")
             for why, (first, *more) in self._left_out.items()
         ]

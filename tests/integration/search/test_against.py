@@ -27,6 +27,7 @@ def test_a_loss_in_the_working_tree_fails_with_its_cause_and_git_is_left_alone(h
     assert cycles.change == pytest.approx(0.05, abs=0.002)
     assert "Functions that grew, as shares of a request in the baseline: spin +" in outcome.output
     assert "--against=main" in outcome[CELL].repeat
+    assert f"the baseline is commit {first[:7]}: The start" in outcome.output
     assert outcome.run.baselines["virtual"].commit == first
     assert (history.root / "results" / "run.baseline.details.json.gz").stat().st_size > 200
     assert history.state() == before

@@ -68,10 +68,9 @@ def error_rates() -> None:
         counts = Counter()
         for seed in range(1000, 1000 + TRIALS):
             counts.update(trial(*scenario, seed, faults=seed % 10 == 0))
+        not_green, cycles = (counts[each] / TRIALS for each in ("not green", "cycles"))
         caught = "".join(f"{counts[each] / (TRIALS // 10):20.1%}" for each in FAULTS)
-        print(
-            f"{title:38}{counts['not green'] / TRIALS:10.2%}{counts['cycles'] / TRIALS:8.1f}{caught}"
-        )
+        print(f"{title:38}{not_green:10.2%}{cycles:8.1f}{caught}")
 
 
 def on_stand_in(kind: str, folder: Path) -> None:

@@ -29,6 +29,8 @@ _QUIET_PEAK_MA = 5
 _HIGHEST_SUPPLY_VOLTS = 5.25
 _WAIT_DRIFT_S = 0.02
 """Until a calibration shows more, the quickest joins move by no more than this between runs."""
+_SLEEP_DRIFT_MA = 0.15
+"""Likewise for a sleep. One of many milliamps is a devkit's bridge and LED, which are steady."""
 _FEW_RUNS_MARGIN = 1.25
 _FEW_STEPS = 3
 _USUAL_STALLS = 1 / 8
@@ -87,7 +89,10 @@ def drift_of(
     if metric.phase == WHOLE_CYCLE and metric.metered and before.cell.sleep:
         seconds -= base.get(phase_metric(before.cell.sleep, DURATION).name, 0)
     waiting = min(assumed.absolute, level * _WAIT_DRIFT_S / max(seconds, _TIMING_S))
-    assumed = assumed.model_copy(update={"absolute": waiting})
+    share = assumed.relative
+    if metric.phase == before.cell.sleep and (asleep_ma := _of(metric, MEAN_CURRENT, base)) > 0:
+        share = min(share, _SLEEP_DRIFT_MA / asleep_ma)
+    assumed = Drift(relative=share, absolute=waiting)
     if not measured:
         return assumed
 

@@ -8,7 +8,7 @@ from joulegate.errors import UsageError
 from joulegate.gate import phases
 from joulegate.gate.figures import change, pool, rounded
 from joulegate.gate.recording import Recording
-from joulegate.records.baseline import Baseline, Entry, Figure, Update, overrides
+from joulegate.records.baseline import Baseline, Entry, Figure, Overrides, Update, overrides
 from joulegate.records.cell import Cell
 from joulegate.records.metrics import Metric, Under, metric_named
 from joulegate.records.setup import Setup
@@ -42,7 +42,7 @@ def updated(old: Baseline | None, fresh: Recording, reason: str, when: datetime)
     serial = str(max(map(int, old.updates)) + 1) if old else "1"
     updates = (
         {
-            number: update.model_copy(update={"differs": overrides(old.setup_at(number), setup)})
+            number: update.model_copy(update={"differs": _differs(old.setup_at(number), setup)})
             for number, update in old.updates.items()
         }
         if old
@@ -63,6 +63,12 @@ def updated(old: Baseline | None, fresh: Recording, reason: str, when: datetime)
     calibration = old.calibration if old else None
     new = Baseline(setup=setup, updates=updates, calibration=calibration, cells=entries)
     return keeping(new, entries)
+
+
+def _differs(earlier: Setup, latest: Setup) -> Overrides:
+    """An update of applications alone had no firmware of ours, whose options could differ."""
+    found = overrides(earlier, latest)
+    return found if earlier.image else {t: each for t, each in found.items() if t == "identity"}
 
 
 def keeping(baseline: Baseline, cell_ids: Collection[str]) -> Baseline:

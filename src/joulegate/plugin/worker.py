@@ -77,7 +77,9 @@ class Worker:
         project = project_of(self._config).for_one_run()
         if not project.rig.parallel and hasattr(self._config, "workerinput"):
             raise UsageError(f"rig {project.rig_name} measures one cell at a time; leave out -n")
-        if project.rig.has_firmware:
+        # A project that tests only its own application needs no options for Joulegate's firmware.
+        lacks_options = project.rig.flashes and not project.sdkconfig_paths[0].exists()
+        if project.rig.has_firmware and not lacks_options:
             self._warnings = load_sdkconfig(project).warnings
         return project
 

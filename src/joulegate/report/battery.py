@@ -41,7 +41,8 @@ def battery_lives(run: Run, battery: Battery | None) -> list[str]:
     return [
         _life(words.on_rig(run, each.rig, each.cell.id), each, battery or Battery())
         for each in run.cells
-        if each.cell.sleep and each.comparisons and each.verdict is not Verdict.CRASH
+        if each.cell.sleep and each.comparisons
+        if each.verdict not in (Verdict.CRASH, Verdict.RIG_FAULT)
     ]
 
 
@@ -76,7 +77,7 @@ def _life(name: str, result: CellResult, battery: Battery) -> str:
         else:
             sleep_ma = battery.drawn(sleep_ma)
         charge_mc = battery.drawn(awake_mc) + sleep_ma * (period_s - awake_s)
-        return battery.days_at(charge_mc / period_s), sleep_ma, period_s
+        return battery.days_at(max(charge_mc / period_s, 1e-9)), sleep_ma, period_s
 
     days, sleep_ma, period_s = life(in_baseline=False)
     was = ""

@@ -46,7 +46,7 @@ def current_chart(result: CellResult, now: Phases, before: Phases, modelled: boo
         notes.append(f"{sleep} goes on until {charts.figure(starts_s[-1])} s")
     notes.append(f"the meter's floor is {phase_metric('any', 'mean_ma').format(floor_ma)}")
     return charts.lines(
-        "Current through a typical cycle",
+        f"Current through {'a typical cycle' if result.cell.phases else 'each block'}",
         [line(*side) for side in sides.items()],
         x_title="s",
         decades=_current_label,

@@ -1,5 +1,6 @@
 """Cuts a trace into cycles, and each cycle into its phases."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
@@ -49,15 +50,18 @@ def starts(
 
 
 def crossing(trace: Trace, phase: Phase, start_s: float, end_s: float) -> float:
-    level, since_s = phase.begins, start_s
+    """A rise must come from below, since a chip is still awake just after its last line."""
+    level = phase.begins
     assert isinstance(level, Level)
+    since_s = math.inf if level.rising else start_s
     for step in trace.steps(start_s, end_s):
         if (step.current_ma > level.ma) != level.rising:
             since_s = step.end_s
         elif step.end_s - since_s >= _HOLD_S[level.rising]:
             return since_s
-    extreme = (max if level.rising else min)(trace.outline_ma(start_s, end_s, _LEVEL_BINS))
-    raise never_came(phase, f"the current got no further than {extreme:.3g} mA")
+    outline_ma = trace.outline_ma(start_s, end_s, _LEVEL_BINS)
+    low, high = min(outline_ma), max(outline_ma)
+    raise never_came(phase, f"the current stayed between {low:.3g} and {high:.3g} mA")
 
 
 def cycles(marks: Sequence[Mark], phases: Sequence[Phase]) -> Iterator[Sequence[Mark]]:

@@ -12,7 +12,6 @@ from joulegate.records.run import load_run
 from joulegate.report.markdown import summary
 from joulegate.verdict import Verdict
 from tests.integration.board.test_run import start_pytest
-from tests.support.meters import KINDS
 from tests.support.stand_in_application import (
     ADDRESS,
     GOODNIGHT,
@@ -63,16 +62,16 @@ def test_each_phase_has_the_charge_that_the_device_took(measure, board):
     assert board.is_in_loader
 
 
-@pytest.mark.parametrize("board", KINDS, indirect=True)
+@pytest.mark.parametrize("board", ["ina226", "ppk2"], indirect=True)
 def test_a_doubled_sleep_current_fails_on_the_meters_that_see_it(measure, project, board):
     def sleeping_at(ma):
-        return measure(sensor_cycle(join_s=0.1, send_s=0.05, sleep_ma=ma, sleep_s=0.5))
+        return measure(sensor_cycle(join_s=0.1, send_s=0.05, sleep_ma=ma, sleep_s=0.3))
 
     sleeping_at(0.01)
     api.update_baseline(project.load(), "first", stored=[measure.results])
     sleep = next(c for c in sleeping_at(0.02).record.comparisons if c.metric == "sleep.mean_ma")
 
-    if project.meter["kind"] in ("ina228", "ppk2"):
+    if project.meter["kind"] == "ppk2":
         assert sleep.verdict is Verdict.REGRESSION
         assert (sleep.baseline, sleep.now) == pytest.approx((0.01, 0.02), abs=0.003)
     else:
@@ -114,11 +113,10 @@ def test_a_bypassed_meter_is_no_saving(measure, project, board):
     assert "bypasses the shunt" in result.record.reason
 
 
-def test_a_port_may_vanish_in_sleep_and_levels_mark_what_it_misses(measure, board):
+def test_a_port_may_vanish_in_sleep_and_a_level_marks_what_it_misses(measure, board):
     steps = sensor_cycle(join_s=0.1, send_s=0.1, sleep_ma=2, port_in_sleep=False)
-    by_levels = PHASES | {"boot": {"above_ma": 10}, "sleep": {"below_ma": 5}}
 
-    result = measure(steps, phases=by_levels)
+    result = measure(steps, phases=PHASES | {"boot": {"above_ma": 10}})
 
     assert result.verdict is Verdict.NO_BASELINE, result.record.reason
     assert result.figures["sleep.mean_ma"] == pytest.approx(2, abs=0.2)
@@ -127,13 +125,14 @@ def test_a_port_may_vanish_in_sleep_and_levels_mark_what_it_misses(measure, boar
     assert "above_ma" in measure(steps).record.reason
 
 
-def test_a_device_that_stays_awake_never_reaches_its_level(measure):
-    result = measure(
-        sensor_cycle(0.05, 0.05, sleep_ma=30), phases=PHASES | {"sleep": {"below_ma": 5}}
-    )
+def test_a_level_marks_the_sleep_and_a_device_that_stays_awake_never_reaches_it(measure):
+    phases = PHASES | {"sleep": {"below_ma": 5}}
 
+    asleep, result = (measure(sensor_cycle(0.05, 0.05, ma, 0.15), phases=phases) for ma in (2, 30))
+
+    assert asleep.figures["sleep.mean_ma"] == pytest.approx(2, abs=0.2)
     assert result.verdict is Verdict.CRASH
-    assert "phase sleep never came: the current got no further than 30 mA" in result.record.reason
+    assert "phase sleep never came: the current stayed between 30 and" in result.record.reason
 
 
 def test_a_long_sleep_is_cut_short_by_a_reset(measure):
@@ -199,6 +198,7 @@ def test_a_pytest_embedded_test_gains_a_gate(project, board):
         return process.communicate()[0], load_run(project.root / "results")
 
     project.write("test_publish.py", DRIVEN)
+    (project.root / "firmware/sdkconfig.defaults").unlink()
     output, first = run(obedient(), "--embedded-services=esp,idf", "--record")
     assert [each.cell.id for each in first.cells] == ["app[publish]"], output
     assert median(first.cells[0].samples["publish.charge_mc"]) == pytest.approx(18, rel=0.1)

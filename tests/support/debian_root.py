@@ -178,7 +178,7 @@ class DebianRoot:
         files = [value.lstrip("-") for name, value in lines if name == "EnvironmentFile"]
         files.append("/etc/environment")  # for the stand-in meter
         user = settings.get("User", "nobody" if "DynamicUser" in settings else "root")
-        groups = settings.get("SupplementaryGroups")
+        groups = ",".join(settings.get("SupplementaryGroups", "").split())
         return (
             "".join(f"set -a; [ ! -e {file} ] || . {file}; " for file in files)
             + f"cd {settings.get('WorkingDirectory', '/')}; "

@@ -1,7 +1,7 @@
 import io
 import math
 import tempfile
-from pathlib import Path
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -53,7 +53,7 @@ def test_a_window_outside_the_trace_is_a_fault(window):
 
 def test_rows_wait_in_a_file_if_there_is_room(monkeypatch):
     assert spooled(io.BytesIO(STAIRS * 1000).read) == STAIRS * 1000
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: Path("/dev/full").open("w+b"))
+    monkeypatch.setattr(tempfile, "TemporaryFile", partial(open, "/dev/full", "w+b"))
     with pytest.raises(RigFault, match="make room in TMPDIR"):
         spooled(io.BytesIO(STAIRS).read)
 

@@ -26,7 +26,7 @@ COMMANDS = {
     "report": "Draw a run, or the history in a folder of runs.",
     "export": "Write a run as CSV, or for Bencher or github-action-benchmark.",
     "study": "Run the experiment of a paper.",
-    "meter": "Watch an INA219, or serve it to another machine.",
+    "meter": "Watch a current meter, or serve it to another machine.",
     "ci": "The steps of the GitHub workflows.",
 }
 

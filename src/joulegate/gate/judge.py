@@ -73,6 +73,8 @@ def moved_by_layout(metric: Metric) -> bool:
 class Gate:
     """Holds the cells of one rig and firmware to a baseline."""
 
+    _stall_test = StallTest
+
     def __init__(
         self,
         gating: Gating,
@@ -190,7 +192,7 @@ class Gate:
         base = threshold.base
         if cell.floor:
             base, now = (phases.long_stalls(each, threshold.base) for each in (base, now))
-        test = StallTest(base, alike)
+        test = self._stall_test(base, alike)
         return test.chance(now) if test.added_s(now) > threshold.tolerance else 1
 
     def _last(self, metric: Metric) -> int:

@@ -18,6 +18,7 @@ from joulegate.config.gating import Gating
 from joulegate.gate.figures import cost, mean_and_deviation, summarise, summarise_cell
 from joulegate.gate.judge import Gate, is_usable
 from joulegate.gate.recording import Recording
+from joulegate.gate.stalls import PairedStallTest
 from joulegate.gate.threshold import (
     Z_EARLY_PASS,
     Z_INTERVAL,
@@ -97,6 +98,8 @@ class Reference:
 
 class PairedGate(Gate):
     """For one cell, after the rounds so far."""
+
+    _stall_test = PairedStallTest
 
     def __init__(
         self,

@@ -30,28 +30,36 @@ class StallTest:
     def chance(self, now: Figure) -> float:
         """That unchanged firmware has as many stalls, as long: the least, over their lengths."""
         longest_first = sorted(now.stalls_s or (), reverse=True)
-        tails = (
-            _binomial_tail(count, now.n, self._rate(stall_s))
-            for count, stall_s in enumerate(longest_first, 1)
-        )
+        tails = (self._tail(count, now.n, each) for count, each in enumerate(longest_first, 1))
         return min(tails, default=1)
 
     def added_s(self, now: Figure) -> float:
         """To a mean request."""
         return sum(now.stalls_s or ()) / now.n - sum(self._own) / self.base.n
 
+    def _tail(self, count: int, requests: int, stall_s: float) -> float:
+        return _binomial_tail(count, requests, self._rate(stall_s))
+
     def _rate(self, stall_s: float) -> float:
         """The share of requests that may stall for about so long, or longer."""
-
-        def count(stalls_s: Sequence[float]) -> int:
-            return len(stalls_s) - bisect_left(stalls_s, _ABOUT_AS_LONG * stall_s)
-
         # The next one may be longer than any so far; twice as long is taken to be half as likely.
         unseen = min(1, max(self._all, default=STALL_S) / stall_s)
         # The cell may stall more than the others do, but not on the evidence of one or two.
-        own = count(self._own) - math.sqrt(count(self._own))
-        shares = (count(self._all) + unseen) / self._requests, own / self.base.n
+        own = (count := _as_long(self._own, stall_s)) - math.sqrt(count)
+        shares = (_as_long(self._all, stall_s) + unseen) / self._requests, own / self.base.n
         return min(1, _BAD_DAY * max(shares))
+
+
+class PairedStallTest(StallTest):
+    """For two images that took as many requests by turns: a stall is as likely in either."""
+
+    def _tail(self, count: int, requests: int, stall_s: float) -> float:
+        return _binomial_tail(count, count + _as_long(self._own, stall_s), 0.5)
+
+
+def _as_long(stalls_s: Sequence[float], stall_s: float) -> int:
+    """How many of some sorted stalls are about so long, or longer."""
+    return len(stalls_s) - bisect_left(stalls_s, _ABOUT_AS_LONG * stall_s)
 
 
 def _binomial_tail(count: int, n: int, rate: float) -> float:

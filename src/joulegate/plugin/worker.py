@@ -14,6 +14,7 @@ import pytest
 from joulegate import api, plugins
 from joulegate.build.variant import source_of, varied
 from joulegate.config.base import key_aliases
+from joulegate.config.options import AS_IT_IS
 from joulegate.config.project import Project
 from joulegate.errors import Fault, JoulegateError, UsageError
 from joulegate.files import write_atomically
@@ -78,12 +79,12 @@ class Worker:
         project = project_of(self._config).for_one_run()
         if not project.rig.parallel and hasattr(self._config, "workerinput"):
             raise UsageError(f"rig {project.rig_name} measures one cell at a time; leave out -n")
-        if project.rig.has_firmware:
+        # A project that tests only its own application needs no options for Joulegate's firmware.
+        lacks_options = project.rig.flashes and not project.sdkconfig_paths[0].exists()
+        if project.rig.has_firmware and not lacks_options:
             self._remarks = [f"warning: {each}" for each in load_sdkconfig(project).warnings]
-        if (
-            project.options.against
-            and (other := source_of(project, project.options.against)).commit
-        ):
+        other = source_of(project, project.options.against or AS_IT_IS)
+        if other.commit:
             self._remarks.append(f"the baseline is commit {other.commit[:7]}: {other.subject}")
         return project
 

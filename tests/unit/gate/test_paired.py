@@ -45,6 +45,19 @@ def test_a_rare_cost_does_not_pass_as_noise():
     assert judged(gate_of(before, now, long_run=True)).verdict == "regression"
 
 
+@pytest.mark.parametrize(("stalled", "verdict"), [(12, "pass"), (40, "regression")])
+def test_stalls_count_once_chance_cannot_have_given_them_to_one_side(stalled, verdict):
+    rng = np.random.default_rng(1)
+    seconds = rng.normal(1, 0.001, (2, 200))
+    seconds[1, rng.choice(200, stalled, replace=False)] += 0.8
+    blocks = [
+        [{"throughput_rps": list(1 / each)} for each in side.reshape(20, 10)] for side in seconds
+    ]
+    plan = schedule(GATING, None, long_run=False)
+    gate = PairedGate(GATING, Reference(CELL, SETUP), SETUP, blocks, plan)
+    assert gate.judge(CELL, ["throughput_rps"], gate.samples).verdict == verdict
+
+
 @pytest.mark.parametrize("board", BOARDS)
 def test_one_percent_is_caught_whatever_the_drift(board):
     counts = sum((trial(BOARDS[board], seed) for seed in range(3)), Counter())

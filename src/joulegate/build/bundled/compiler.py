@@ -1,9 +1,10 @@
 """Zig's Clang, aimed at RV32, with every object cached by content."""
 
 import os
+import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from joulegate import zig
@@ -90,8 +91,17 @@ class Compiler:
         """`check` is called before a new object is cached, and may raise to keep it out."""
 
         def compile_one(unit: Unit) -> Path:
+            arguments = [*unit.flags, *unit.paths]
+
+            def translate(path: Path) -> None:
+                self._clang(unit.source, "-c", *arguments, "-o", path)
+                check()
+
             def make(path: Path) -> None:
-                self._clang(unit.source, "-c", *unit.flags, *unit.paths, "-o", path)
+                """An option or a header changes every unit's key, but the text of few."""
+                text = digest(self.preprocess(unit.source, arguments))
+                key = self.key(replace(unit, inputs=f"preprocessed {text}"))
+                shutil.copyfile(cached("objects", key, translate), path)
                 check()
 
             return cached("objects", self.key(unit), make)

@@ -68,12 +68,15 @@ class Variants:
             yield self._compared(self._recorded[before], self._recorded[other])
 
     def _measured(self, projects: list[Project], *, record: bool) -> Iterator[Results | NoResults]:
-        for each in measure_each(projects, *self._pytest_args, record=record, cells=self._cells):
+        coming = measure_each(projects, *self._pytest_args, record=record, cells=self._cells)
+        for project, each in zip(projects, coming, strict=True):
             self.measurements += 1
             if each.exit_code == INTERRUPTED_EXIT_CODE and isinstance(each, Results):
                 raise KeyboardInterrupt
             if isinstance(each, Results):
                 self._cells = len(each.run.cells)
+            elif (commit := project.options.variant.commit[:7]) and "commit " not in str(each):
+                each = NoResults(each.exit_code, f"at commit {commit}: {each}")
             yield each
 
     def _compared(self, before: Results | NoResults, now: Results | NoResults) -> Outcome:

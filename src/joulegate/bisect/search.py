@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 Key = TypeVar("Key", bound=Hashable)
 """What got worse between the ends, such as one metric of one cell."""
 
-_SMALLEST_SHARE = 0.05
+SMALLEST_SHARE = 0.05
 _MOST_PASSED_OVER = 16
 """Among so many in a row that give no figures, it stops looking for one that does."""
 
@@ -41,7 +41,9 @@ class Search(Generic[Key]):
         """`tolerated` is the share of each loss that the gate would have let through."""
         self._levels = {0: dict.fromkeys(at_end, Level(0)), commits - 1: at_end}
         self._passed_over: set[int] = set()
-        self._least = {key: min(share, _SMALLEST_SHARE) for key, share in tolerated.items()}
+        self._least = {
+            key: min(share or SMALLEST_SHARE, SMALLEST_SHARE) for key, share in tolerated.items()
+        }
 
     def enter(self, place: int, levels: Mapping[Key, Level] | None) -> None:
         """None for a commit that gave no figures."""
@@ -52,8 +54,11 @@ class Search(Generic[Key]):
 
     def wanted(self) -> list[int]:
         """A commit in each stretch that holds a loss. None depends on another."""
-        steps = (step for step in self.steps() if not step.is_spread)
-        return [place for step in steps if (place := self._middle(step.after, step.until))]
+        steps = [(step.after, step.until) for step in self.steps() if not step.is_spread]
+        # A fall may be a revert of all that was lost so far, with the true loss after it.
+        falls = [ends for ends in pairwise(sorted(self._levels)) if self._falls(*ends)]
+        in_falls, in_steps = ([self._middle(*ends) for ends in each] for each in (falls, steps))
+        return [*filter(None, in_falls)] or [*filter(None, in_steps)]
 
     def steps(self) -> list[Step[Key]]:
         """In the order of the line."""
@@ -76,6 +81,15 @@ class Search(Generic[Key]):
             if share >= max(least, min(math.hypot(before.doubt, now.doubt), 0.5)):
                 shares[key] = share
         return Step(after, until, shares)
+
+    def _falls(self, after: int, until: int) -> bool:
+        """From a loss that is still thought to last."""
+        for key, least in self._least.items():
+            before, now = self._levels[after][key], self._levels[until][key]
+            is_clear = before.share - now.share >= max(least, before.doubt + now.doubt)
+            if is_clear and self._lasting(after, key).share >= least:
+                return True
+        return False
 
     def _lasting(self, place: int, key: Key) -> Level:
         """A loss that a later commit won back is not the one that is sought."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from joulegate.api.variants import Outcome, Variants, why_not
 from joulegate.bisect.losses import Loss, losses_in
-from joulegate.bisect.search import Level, Search, Step
+from joulegate.bisect.search import SMALLEST_SHARE, Level, Search, Step
 from joulegate.build.variant import history_of
 from joulegate.config.options import Variant
 from joulegate.config.project import Project
-from joulegate.errors import JoulegateError, RigFault
+from joulegate.errors import JoulegateError, RigFault, UsageError
 from joulegate.gate.cause import differences
 from joulegate.options.symbols import LIBRARY_OPTIMISATION, OPTIMISATION
 from joulegate.records.results import Results
@@ -71,6 +71,9 @@ class _Walk:
 
     def between(self, good: str, bad: str) -> Bisection:
         first, last = (self._history.commit(each).commit for each in (good, bad))
+        if (fork := self._history.fork_point(first, last)) and fork not in (first, last):
+            self._progress(f"{good} has moved on, so this starts where {bad} forked from it")
+            first = fork
         line = self._history.line(first, last)
         apart = words.count(len(line) - 1, "commit")
         self._progress(f"Measuring {first[:7]} and {last[:7]}, {apart} apart")
@@ -78,6 +81,9 @@ class _Walk:
         ends = self._required(first, last)
         crashed_before = _crashed(ends) and _crashed(self._required(first, first))
         if not (losses := losses_in(ends.run, crashed_before)):
+            if any(each.verdict is Verdict.NO_BASELINE for each in ends.run.cells):
+                why = why_not(self._required(first, first))
+                raise UsageError(f"{good} has no figures to hold {bad} to: {why}")
             return Bisection(ends, unseen, self._variants.measurements)
 
         worse = {loss.cell for loss in losses}
@@ -137,10 +143,11 @@ class _Walk:
             whole = {(loss.cell, loss.metric): loss for loss in merge.shares}
             losses = [x for x in losses_in(ends.run, set()) if (x.cell, x.metric) in whole]
             if losses:
-                return [
+                found = [
                     replace(each, shares=_of_the_whole(each.shares, whole))
                     for each in self._along(self._history.line(fork, tip), ends, losses)
                 ]
+                return [*found, *_rest(merge, found)]
         return []
 
     def _cause(self, finding: Finding) -> list[str]:
@@ -176,6 +183,16 @@ class _Walk:
         return Variant(
             commit, self._of_mbedtls, () if commit in self._at_that_level else self._held
         )
+
+
+def _rest(merge: Finding, in_branch: Sequence[Finding]) -> list[Finding]:
+    """What the branch does not account for came of merging it."""
+    rest = {
+        loss: share - sum(each.shares.get(loss, 0) for each in in_branch)
+        for loss, share in merge.shares.items()
+    }
+    shares = {loss: x for loss, x in rest.items() if x > max(loss.tolerated, SMALLEST_SHARE)}
+    return [replace(merge, shares=shares)] if shares else []
 
 
 def _crashed(results: Results) -> set[str]:

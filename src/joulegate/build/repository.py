@@ -1,5 +1,7 @@
 """A git repository that is only read: its commits, and copies of them in the cache."""
 
+import glob
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,11 +15,13 @@ from filelock import FileLock, Timeout
 from joulegate.cache import digest
 from joulegate.errors import RigFault, UsageError
 from joulegate.files import write_atomically
+from joulegate.options.release import exported_esp_idf
 from joulegate.paths import cache_dir
 from joulegate.programs import output_of, without_repository
 from joulegate.records.setup import Source
 
 _DEADLINE_S = 600
+_ALL = ("",)
 _SUBMODULE = "160000 "
 # Each of these would leave out files, or write into the user's own .git.
 _OFF = ("core.sparseCheckout", "core.splitIndex", "core.fsmonitor", "submodule.recurse")
@@ -68,7 +72,7 @@ class Repository:
         return line[::-1]
 
     @contextmanager
-    def checkout(self, commit: str, only: tuple[str, ...] = ("",)) -> Iterator[Path]:
+    def checkout(self, commit: str, only: tuple[str, ...] = _ALL) -> Iterator[Path]:
         """A folder with the commit's files whose paths begin with `only`, while the block lasts.
 
         It is used again, so that git writes only what differs, and ESP-IDF builds only that.
@@ -83,7 +87,7 @@ class Repository:
                 try:
                     self._copy(commit, home / str(number), only)
                 except RigFault as error:
-                    raise UsageError(f"git cannot read commit {commit[:7]}: {error}") from error
+                    raise UsageError(f"commit {commit[:7]} cannot be used: {error}") from error
                 yield home / str(number)
             return
 
@@ -101,7 +105,7 @@ class Repository:
             if name.endswith((".c", ".h")):
                 write_atomically(folder / name, self._ask("show", f"{release}:{name}") + "\n")
 
-    def _copy(self, commit: str, folder: Path, only: tuple[str, ...] = ("",)) -> None:
+    def _copy(self, commit: str, folder: Path, only: tuple[str, ...] = _ALL) -> None:
         """The folder is a repository with an index alone, so git can tell what it ignores."""
         folder.mkdir(parents=True, exist_ok=True)
         form = self._ask("rev-parse", "--show-object-format")
@@ -119,16 +123,36 @@ class Repository:
         entries = (each.partition("\t") for each in git("ls-files", "--stage", "-z").split("\0"))
         wanted = {path: facts for facts, _, path in entries if path and path.startswith(only)}
         git("checkout-index", "--force", "--index", "-z", "--stdin", stdin="\0".join(wanted))
+        if only == _ALL and self.top != self.git_dir:
+            self._link_ignored(folder)
         for path, facts in wanted.items():
             if facts.startswith(_SUBMODULE):
                 self._copy_submodule(path, facts.split()[1], folder / path)
 
+    def _link_ignored(self, folder: Path) -> None:
+        """Such as a header with secrets. No commit has them, and any build may need them."""
+        ignored = ("--others", "--ignored", "--exclude-standard", "--directory")
+        names = _git(self.top, "ls-files", *ignored, "-z").split("\0")
+        linked = []
+        for name in (each.removesuffix("/") for each in names if each):
+            link = folder / name
+            is_ours = link.parent.resolve().is_relative_to(folder.resolve())
+            if is_ours and link.parent.is_dir() and not os.path.lexists(link):
+                link.symlink_to(self.top / name)
+                linked.append(f"/{glob.escape(name)}\n")
+        write_atomically(folder / ".git" / "info" / "exclude", "".join(linked))
+
     def _copy_submodule(self, path: str, commit: str, folder: Path) -> None:
-        if (self.top / path / ".git").exists():
-            submodule = self.around(self.top / path)
+        if not (self.top / path / ".git").exists():
+            shutil.rmtree(folder)  # what an earlier run put there may be of another commit
+            return
+        submodule, esp_idf = self.around(self.top / path), exported_esp_idf()
+        if not esp_idf or esp_idf.resolve() != submodule.top:
             submodule._copy(submodule.commit(commit).commit, folder)
-        else:  # what an earlier run put there may be of another commit
-            shutil.rmtree(folder)
+        elif commit != submodule.commit("HEAD").commit:
+            raise RigFault(
+                f"its {path} is another ESP-IDF than the one that this shell builds with"
+            )
 
     def _if_shallow(self) -> str:
         is_shallow = self._ask("rev-parse", "--is-shallow-repository") == "true"

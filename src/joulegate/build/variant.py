@@ -1,5 +1,6 @@
 """The project with other firmware. Its tests, keys and rigs stay those of the working tree."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from joulegate.config.options import Variant
 from joulegate.config.project import SETTINGS_FILE, Project, parse_settings
 from joulegate.errors import UsageError
 from joulegate.files import read_text
-from joulegate.options.sources import git_ignores
+from joulegate.options.sources import inside
 from joulegate.records.setup import Source
 
 AnyTable = TypeVar("AnyTable", bound=Table)
@@ -49,16 +50,20 @@ def varied(project: Project, variant: Variant) -> Iterator[Project]:
     library = options.mbedtls_src if variant.of_mbedtls else None
     only: tuple[str, ...] = ("",)
     if library and not project.settings.firmware.patches:  # which may touch any file
-        inside = library.resolve().relative_to(repository.top)
-        only = tuple((inside / name).as_posix() for name in PARTS)
+        folder = library.resolve().relative_to(repository.top)
+        only = tuple((folder / name).as_posix() for name in PARTS)
     with repository.checkout(commit, only) as copy:
 
         def moved(path: Path) -> Path:
-            """What lies outside the repository, or git ignores, is in no commit."""
-            if not path.resolve().is_relative_to(repository.top):
-                return path
-            there = copy / path.resolve().relative_to(repository.top)
-            return path if not there.exists() and git_ignores(path) else there
+            """By its name, since a link may have pointed elsewhere in the commit."""
+            named = inside(project.root.resolve(), os.path.relpath(path, project.root))
+            places = [
+                copy / each.relative_to(repository.top)
+                for each in (named, path.resolve())
+                if each.is_relative_to(repository.top)
+            ]
+            is_outside = not path.resolve().is_relative_to(repository.top)
+            return path if is_outside and not any(map(Path.exists, places)) else places[0]
 
         try:
             if library:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from joulegate.options.clues import Clue, line_at, text_of
+from joulegate.options.ignored import git_ignores
 
 _TOKEN = re.compile(
     r"""\#\[(=*)\[.*?\]\1\] | \#[^\n]* | (?P<bracket>[()])
@@ -36,6 +37,8 @@ class Variables:
     def __init__(self, lists: Path | None = None) -> None:
         self._known: dict[str, Variable] = {}
         self._included: set[Path] = set()
+        self._has_begun = False
+        """ESP-IDF's project.cmake reads SDKCONFIG as it is included."""
         if lists:
             self._folder = lists.parent
             self._follow(lists, 0)
@@ -53,13 +56,17 @@ class Variables:
         for command, given, line in _commands(text_of(path)):
             arguments = [self._expanded(each, path) for each in given]
             depth += (command in _BLOCKS) - (command in _ENDS)
-            if command == "project" and not depth:
+            if command in ("project", "return") and not depth:
                 return
-            if command == "include" and arguments:
+            if command == "return":
+                depth += 1  # so all that follows may not run
+            elif command == "include" and arguments:
+                self._has_begun |= arguments[0].endswith("/project.cmake")
                 self._include(arguments[0], depth)
             elif command == "set" and arguments:
                 name, *values = arguments
                 is_certain = not depth and "CACHE" not in values  # which `-D` overrides
+                is_certain &= not (name == "SDKCONFIG" and self._has_begun)
                 values = values[: values.index("CACHE")] if "CACHE" in values else values
                 self._set(name, Clue(";".join(values), path, line), is_certain=is_certain)
             elif command not in _ONLY_READ:
@@ -79,7 +86,7 @@ class Variables:
             paths, depth = [self._folder / each for each in sorted(found)], depth + 1
         for path in paths:
             if path.resolve() not in self._included:
-                self._follow(path, depth)
+                self._follow(path, depth + git_ignores(path))
 
     def _set(self, name: str, clue: Clue, *, is_certain: bool) -> None:
         if is_certain and "$" not in clue.value:

@@ -8,15 +8,14 @@ from typing import NamedTuple
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.options import evidence
+from joulegate.options.ignored import git_ignores, is_committed
 from joulegate.options.sources import (
     DEFAULTS,
     SAVED,
     App,
     application_folder,
     common_files,
-    git_ignores,
     inside,
-    is_committed,
     read_app,
     target_of,
 )

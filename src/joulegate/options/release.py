@@ -9,7 +9,8 @@ from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.files import read_text
 from joulegate.options import evidence, table
-from joulegate.options.sources import App, git_ignores
+from joulegate.options.ignored import git_ignores
+from joulegate.options.sources import App
 
 
 def release_in(folder: Path) -> str | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from joulegate.config.firmware import release_name
-from joulegate.options.clues import TARGET, VERSION, Clue, numbers, search
+from joulegate.options.clues import VERSION, Clue, numbers, search
 
 NOT_THE_PROJECTS = ("build", "managed_components", "node_modules")
 
@@ -28,23 +28,36 @@ _RELEASES = (
 )
 _TAG = rf"(?<![\w.])(?<!release.)v?({VERSION})(?![\w.-])"
 _BRANCH = rf"release.v({VERSION})"
-_LIST_OF_CHIPS = r""" *((?:[^\w\n]*(?:\n *- *)?["']?esp32\w*)+)"""
 _CODE = r"^[^#\n]*?"
+_CHIP = r"(?i)(?<![a-z\d])(?:esp32-?[a-z]\d+|esp32(?=dev\b|[^\w-]|$)|esp8266)"
+_LIST_OF_CHIPS = r""" *((?:[^\w\n$]*(?:\n *- *)?["']?esp32[\w-]*)+)"""
+_GIVES_TARGET = rf"""{_CODE}(?:(?:IDF_TARGET|idfTarget)(?::[A-Z]+)?"?\s*[:=?]+|set-target)"""
+_IN_VS_CODE = {"SDKCONFIG": "sdkconfigFilePath", "SDKCONFIG_DEFAULTS": "sdkconfigDefaults"}
 
 
 class Scripts:
     """Joulegate's own are left out. Each may be for another build than the one that ships."""
 
     def __init__(self, root: Path, app: Path) -> None:
-        self._root, self._app = root, app
+        around = [root, *root.resolve().parents]
+        self._top = next((each for each in around if (each / ".git").exists()), root)
+        self._roots, self._app = list(dict.fromkeys([root, self._top])), app
 
     def targets(self) -> list[Clue]:
+        """Where a build is given a chip by name."""
         lists = search(rf"(?i)(?:targets?\s*[:=]|set-target){_LIST_OF_CHIPS}", self._ci)
-        given = rf"""{_CODE}(?:IDF_TARGET(?::[A-Z]+)?"?\s*[:=?]+|set-target){_LIST_OF_CHIPS}"""
+        return _chips_in([*lists, *search(rf"(?i){_GIVES_TARGET}{_LIST_OF_CHIPS}", self._scripts)])
+
+    def open_targets(self) -> list[Clue]:
+        """Where it is given a variable or a board: the chips in that file, or else that value."""
+        given = search(rf"""{_GIVES_TARGET}[ "']*([$%{{][^\s"']*)""", [*self._ci, *self._scripts])
+        given += search(r"""^ +target: *["']?(\$[^\n"']*)""", self._ci)
+        given += search(r"^board *= *(\S+)", (x for x in self._scripts if x.suffix == ".ini"))
+        firsts = {clue.path: clue for clue in reversed(given)}
         return [
-            clue._replace(value=target.lower())
-            for clue in (*lists, *search(given, self._scripts))
-            for target in re.findall(rf"(?i)\b(?:{TARGET})\b", clue.value)
+            each
+            for path, clue in firsts.items()
+            for each in _chips_in(search(r"(?i)^([^#\n]*esp32[^#\n]*)", [path])) or [clue]
         ]
 
     def releases(self) -> list[Clue]:
@@ -69,16 +82,25 @@ class Scripts:
 
     def values_of(self, variable: str) -> list[Clue]:
         """Given with `-D`, in the environment or in a preset. A value may be a variable."""
-        in_vs_code = {"SDKCONFIG": "sdkconfigFilePath", "SDKCONFIG_DEFAULTS": "sdkconfigDefaults"}
-        name = rf"(?:(?<=-D)|(?<![\w${{]))(?:{variable}|{in_vs_code[variable]})(?::[A-Z]+)?"
-        setting = rf"""{_CODE}{name}(?:["']?[=:]| +[:?]=)[ \t]*(?:\[\s*)?["']?([^"'\s\[\]]+)"""
-        return search(setting, [*self._ci, *self._scripts])
+        files = [*self._ci, *self._scripts]
+        name = rf"(?:(?<=-D)|(?<![\w${{])){variable}(?::[A-Z]+)?"
+        setting = rf"""{_CODE}{name}(?:["']?[=:]| +[:?]=)[ \t]*["']?([^"'\s]+)"""
+        in_vs_code = [
+            clue._replace(value=";".join(names))
+            for clue in search(rf"""\b{_IN_VS_CODE[variable]}": *(\[[^\]]*|"[^"]*")""", files)
+            if (names := re.findall(r'"([^"]+)"', clue.value))
+        ]
+        return [*search(setting, files), *in_vs_code]
 
     def copied_into_place(self) -> list[Clue]:
         """The files that become `sdkconfig` or `sdkconfig.defaults` before a build."""
-        source = r"""\b(?:cp|copy|copy-item|mv|ln|cat)(?: +[-/]\w+(?= ))* +["']?([^"'\s]+)["']?"""
-        place = r"""[ >]+["']?(?:\S*/)?sdkconfig(?:\.defaults)?(?![\w.-])"""
-        return search(f"(?i){_CODE}{source}{place}", [*self._ci, *self._scripts])
+        sources = r"""\b(?:cp|copy|copy-item|mv|ln|cat)(?: +[-/]\w+(?= ))* +([^>|;&\n]+?)"""
+        place = r"""(?: +| *>+ *)["']?(?:\S*/)?sdkconfig(?:\.defaults)?["']? *(?:$|[;&|#])"""
+        return [
+            clue._replace(value=name.strip("\"'"))
+            for clue in search(f"(?i){_CODE}{sources}{place}", [*self._ci, *self._scripts])
+            for name in clue.value.split()
+        ]
 
     @cached_property
     def _versions(self) -> list[Clue]:
@@ -86,19 +108,32 @@ class Scripts:
 
     @cached_property
     def _ci(self) -> list[Path]:
-        return self._theirs([path for each in _CI_FILES for path in sorted(self._root.glob(each))])
+        found = (root.glob(pattern) for root in self._roots for pattern in _CI_FILES)
+        return self._theirs([path for paths in found for path in sorted(paths)])
 
     @cached_property
     def _scripts(self) -> list[Path]:
         """At the top of the repository or of the ESP-IDF project, or one folder down."""
-        tops = dict.fromkeys([self._root, self._app])
+        tops = dict.fromkeys([*self._roots, self._app])
         below = [each for top in tops for each in sorted(top.glob("[!.]*/")) if _is_own(each)]
         folders = dict.fromkeys([*tops, *below])
         paths = [path for folder in folders for path in sorted(folder.iterdir())]
-        return self._theirs([path for path in paths if _SCRIPT.fullmatch(path.name)])
+        scripts = self._theirs([path for path in paths if _SCRIPT.fullmatch(path.name)])
+        named = search(r"""idf\.py\b.*? ["']?@([\w./-]+)""", [*self._ci, *scripts])
+        arguments = [self._app / clue.value for clue in named]  # which idf.py reads from a file
+        return [*scripts, *arguments, *sorted(self._app.glob("profiles/*"))]
 
     def _theirs(self, paths: list[Path]) -> list[Path]:
-        return [path for path in paths if "joulegate" not in os.path.relpath(path, self._root)]
+        return [path for path in paths if "joulegate" not in os.path.relpath(path, self._top)]
+
+
+def _chips_in(clues: list[Clue]) -> list[Clue]:
+    """idf.py takes ESP32-C3 for esp32c3."""
+    return [
+        clue._replace(value=name.replace("-", "").lower())
+        for clue in clues
+        for name in re.findall(_CHIP, clue.value)
+    ]
 
 
 def _is_own(folder: Path) -> bool:

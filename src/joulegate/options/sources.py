@@ -5,13 +5,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from joulegate.errors import RigFault
 from joulegate.options.clues import TARGET
 from joulegate.options.cmake import Variables
+from joulegate.options.ignored import git_ignores
 from joulegate.options.scripts import Scripts
-from joulegate.programs import output_of
 
-_GIT_DEADLINE_S = 60
 DEFAULTS = "sdkconfig.defaults"
 SAVED = "sdkconfig"
 """What `idf.py menuconfig` saves, unless SDKCONFIG names another. It wins over all defaults."""
@@ -104,19 +102,10 @@ def target_of(path: Path) -> str | None:
     return path.suffix[1:] if re.fullmatch(TARGET, path.suffix[1:]) else None
 
 
+def is_board_file(path: Path) -> bool:
+    return path.name.startswith(BOARD)
+
+
 def board_files(folder: Path, target: str) -> list[Path]:
     """The options that a firmware folder adds for a board."""
     return [path for name in (BOARD, f"{BOARD}.{target}") if (path := folder / name).is_file()]
-
-
-def is_committed(path: Path) -> bool:
-    """Whether CI's checkout would have it."""
-    return path.is_file() and not git_ignores(path)
-
-
-def git_ignores(path: Path) -> bool:
-    """Never so for a tracked file, or outside a repository."""
-    try:
-        return bool(output_of(["git", "check-ignore", path.name], path.parent, _GIT_DEADLINE_S))
-    except RigFault:  # which is also how git says no
-        return False

@@ -1,13 +1,14 @@
 """Which chip a rig measures."""
 
 import os
+import re
 from pathlib import Path
 
 from joulegate.chips import CHIPS, DEFAULT_CHIP, chip_named
 from joulegate.chips.chip import Chip
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
-from joulegate.options.clues import Clue
+from joulegate.options.clues import TARGET, Clue
 from joulegate.options.evidence import (
     built_targets,
     locked_targets,
@@ -15,7 +16,8 @@ from joulegate.options.evidence import (
     stated_targets,
     targets_with_files,
 )
-from joulegate.options.sources import App, chip_file, git_ignores
+from joulegate.options.ignored import git_ignores
+from joulegate.options.sources import App, chip_file
 from joulegate.options.syntax import OptionFile, read_options
 
 
@@ -42,7 +44,7 @@ def choose_chip(project: Project, files: list[OptionFile], ignored: Path | None,
         _check_default(stated_targets([read_options(ignored)] if ignored else []), app.folder)
         _check_has_options([file.path for file in files], app.folder)
     chip = supported(stated[0]) if stated else DEFAULT_CHIP
-    if doubt := doubt_of_chip(chip.target, app):
+    if doubt := _doubt(chip.target, app, is_stated=bool(stated)):
         likely = doubt.value if doubt.value in CHIPS else chip.target
         raise UsageError(
             f"{doubt}, but the {chip.title} would be measured; under [firmware] in "
@@ -57,7 +59,7 @@ def cmake_targets(app: App) -> list[Clue]:
     return variable.clues if variable.value else []
 
 
-def doubt_of_chip(target: str, app: App) -> Clue | None:
+def _doubt(target: str, app: App, *, is_stated: bool) -> Clue | None:
     """What gives a build another chip than the option files do."""
     if not app.is_product:
         return None
@@ -67,11 +69,18 @@ def doubt_of_chip(target: str, app: App) -> Clue | None:
         return other
     exported = os.environ.get("IDF_TARGET")
     in_shell = [Clue(exported, Path("IDF_TARGET in the environment"))] if exported else []
-    for clues in (app.scripts.targets(), in_shell):
-        chips = [clue for clue in clues if clue.value != "linux"]  # which is for tests
-        if chips and all(clue.value != target for clue in chips):
-            return chips[0]
+    scripted = [*app.scripts.targets(), *app.scripts.open_targets()]
+    for clues in (scripted, in_shell):
+        # Linux is for tests. A variable counts only against ESP-IDF's default.
+        chips = [x for x in clues if x.value != "linux" and (is_chip(x) or not is_stated)]
+        others = [clue for clue in chips if clue.value != target]
+        if others and (others == chips or not is_stated):
+            return others[0]
     return None
+
+
+def is_chip(clue: Clue) -> bool:
+    return bool(re.fullmatch(TARGET, clue.value))
 
 
 def supported(clue: Clue) -> Chip:

@@ -1,5 +1,6 @@
 """The ESP-IDF project that `joulegate init` finds: its option files, chips and release."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +9,14 @@ from joulegate.chips import CHIPS, DEFAULT_CHIP
 from joulegate.config.firmware import Firmware, release_name
 from joulegate.errors import UsageError
 from joulegate.options import evidence, sources, table
-from joulegate.options.clues import TARGET, VERSION, Clue, numbers, releases
+from joulegate.options.clues import VERSION, Clue, numbers, releases
 from joulegate.options.defaults import as_name, as_setting, doubt_of, doubt_of_saved
+from joulegate.options.ignored import is_committed
 from joulegate.options.release import exported_esp_idf, release_in
 from joulegate.options.scripts import NOT_THE_PROJECTS
 from joulegate.options.sources import App
 from joulegate.options.syntax import read_options
-from joulegate.options.target import cmake_targets, supported
+from joulegate.options.target import cmake_targets, is_chip, supported
 
 DEFAULT_RELEASE: str = Firmware.model_fields["esp_idf"].default
 
@@ -49,15 +51,16 @@ def find_application(root: Path) -> Application | None:
     stated += evidence.stated_targets([read_options(path) for path in reversed(paths)])
     main = stated or evidence.stated_targets([*map(read_options, local)])
     main = main[:1] or evidence.locked_targets(folder)
-    maybe = [clue for clue in app.cmake["IDF_TARGET"].clues if re.fullmatch(TARGET, clue.value)]
+    maybe = filter(is_chip, app.cmake["IDF_TARGET"].clues)
     named = [*main, *maybe, *app.scripts.targets()]
-    clues = [*named, *evidence.targets_with_files(listed)]
+    undecided = [] if named else app.scripts.open_targets()
+    clues = [*named, *evidence.targets_with_files(listed), *undecided]
     if not main:
         clues.sort(key=lambda clue: clue.value != DEFAULT_CHIP.target)
 
     settings, guesses = {}, {}
     rigs: list[str | None] = [None]
-    if named or not clues or clues[0].value == DEFAULT_CHIP.target:
+    if named or not clues or (clues[0].value == DEFAULT_CHIP.target and not undecided):
         targets, notes = _chips(clues, root)
         if len(targets) > 1:
             rigs = [*targets]
@@ -68,7 +71,7 @@ def find_application(root: Path) -> Application | None:
         targets = [*dict.fromkeys(clue.value for clue in clues if clue.value in CHIPS)]
         guesses["target"] = f'"{next(iter(targets), DEFAULT_CHIP.target)}"'
         rigs += targets if len(targets) > 1 else []
-        files = ", ".join(_where(clue, root) for clue in clues)
+        files = ", ".join(dict.fromkeys(_where(clue, root) for clue in clues))
         notes = [f"Chip: not known (no file names one; there is {files})"]
 
     release, where, is_known = _release(app, [*paths, *local], root)
@@ -103,7 +106,7 @@ def _option_files(app: App) -> list[Path]:
     if named := app.named_defaults:
         return named
     defaults = app.folder / sources.DEFAULTS
-    return [app.saved if not defaults.is_file() and sources.is_committed(app.saved) else defaults]
+    return [app.saved if not defaults.is_file() and is_committed(app.saved) else defaults]
 
 
 def _chips(clues: list[Clue], root: Path) -> tuple[list[str], list[str]]:
@@ -156,4 +159,4 @@ def _pinned(required: Clue | None) -> list[Clue]:
 
 
 def _where(clue: Clue, root: Path) -> str:
-    return clue.path.relative_to(root).as_posix()
+    return Path(os.path.relpath(clue.path, root)).as_posix()

@@ -23,6 +23,12 @@ class Option:
     model_flatters: str = field(default="", compare=False)
     """What to say if a modelled rig chooses to have it on."""
 
+    @property
+    def names(self) -> set[str]:
+        """Its own symbols. A level of optimisation is one of several."""
+        own = {line.partition("=")[0] for line in self.lines}
+        return own.union(*(each for each in (OPTIMISATION, LIBRARY_OPTIMISATION) if own & {*each}))
+
 
 @dataclass(frozen=True)
 class Change:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from joulegate.gate.cause import some
+from joulegate.gate.figures import cost
 from joulegate.report import words
 from joulegate.report.charts import Line, scatter
 from joulegate.report.page import Block, Bullets, Chart, Code, Grid, Page, Section, Table
@@ -73,9 +74,9 @@ def _row(done: Tuning, changes: Combination) -> list[str]:
     return [name, *map(_change, costs.values())]
 
 
-def _change(cost: Cost) -> str:
+def _change(figure: Cost) -> str:
     """What the rig cannot resolve is no gain."""
-    return words.percent(cost.ratio - 1) if abs(cost.ratio - 1) > cost.resolution else "same"
+    return words.percent(figure.ratio - 1) if abs(figure.ratio - 1) > figure.resolution else "same"
 
 
 def _answer(done: Tuning) -> str:
@@ -94,7 +95,7 @@ def _answer(done: Tuning) -> str:
 
 
 def _to_paste(done: Tuning) -> Sequence[str]:
-    return lines_of(done.best) if done.is_within_limits else ()
+    return done.lines if done.is_within_limits else ()
 
 
 def _ruled_out(done: Tuning) -> list[str]:
@@ -106,7 +107,7 @@ def _cautions(done: Tuning) -> list[str]:
     lines = []
     for option in OPTIONS if setup.modelled else ():
         weighed = any(change.option == option for each in done.tried for change in each)
-        name = option.lines[0].partition("=")[0]
+        name = min(option.names)
         proposed = dict(line.split("=") for line in lines_of(done.best))
         if option.model_flatters and weighed and (setup.options | proposed).get(name) == "y":
             lines.append(option.model_flatters)
@@ -115,19 +116,28 @@ def _cautions(done: Tuning) -> list[str]:
             f"This rig cannot tell a change of under {resolution:.1%} in {done.goal} from noise or "
             "from code placement. On a board, `joulegate calibrate` may narrow that."
         )
+    if _to_paste(done):
+        lines += filter(None, (_made_worse(done, term) for term in TERMS))
+        if done.unread:
+            lines.append(
+                f"Your own builds go by {done.unread}: delete it, or add the lines there too."
+            )
+    return lines
+
+
+def _made_worse(done: Tuning, term: str) -> str | None:
     worse = {
         result.cell.id: each
         for result in done.made_worse
         for each in result.comparisons
-        if each.metric == TERMS[done.goal].name and each.verdict is Verdict.REGRESSION
+        if each.metric == TERMS[term].name and each.verdict is Verdict.REGRESSION
     }
-    if worse and done.is_within_limits:
-        worst = max(worse, key=lambda cell: words.worsening(worse[cell]))
-        lines.append(
-            f"It takes more {done.goal} in {words.count(len(worse), 'cell')} of the suite, most of "
-            f"all in {worst}: {TERMS[done.goal].title} {words.percent(worse[worst].change)}."
-        )
-    return lines
+    if not worse:
+        return None
+    worst = max(worse, key=lambda cell: words.worsening(worse[cell]))
+    most = cost(TERMS[term], worse[worst].now) / cost(TERMS[term], worse[worst].baseline or 1) - 1
+    cells = words.count(len(worse), "cell")
+    return f"It takes more {term} in {cells} of the suite, up to {words.percent(most)} in {worst}."
 
 
 def _chart(done: Tuning, term: str) -> Chart:

@@ -1,6 +1,6 @@
 """Measures combinations of options in the selected cells."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from joulegate.api.variants import Outcome, Variants, why_not
@@ -10,6 +10,7 @@ from joulegate.errors import Crash, JoulegateError, RigFault, UsageError
 from joulegate.gate.cause import differences
 from joulegate.gate.recording import measured
 from joulegate.options.sdkconfig import load_sdkconfig
+from joulegate.options.sources import is_board_file
 from joulegate.records.baseline import load_baseline
 from joulegate.records.cell import Cell
 from joulegate.records.run import Run
@@ -35,12 +36,9 @@ class Trials:
     ) -> None:
         self._project, self._progress = project.for_one_run(), progress
         self.ruled_out: dict[Combination, str] = {}
-        everything, chosen = selected_tests(project), selected_tests(project, *pytest_args)
-        if not chosen:
+        if not (chosen := selected_tests(project, *pytest_args)):
             raise UsageError("no test is selected; `pytest --co -q` lists the tests")
-        sizes = {test for test, cell in everything.items() if cell.workload == SIZE_WORKLOAD}
-        self._variants = Variants(project.with_options(tolerance=_FINEST), ())
-        self._variants.keep_only([*chosen, *sizes], everything)
+        self._variants = _with_size(project.with_options(tolerance=_FINEST), pytest_args, chosen)
         progress(f"Measuring {words.count(len(chosen), 'test')} with the project's options")
         start = self._variants.required(AS_IT_IS, AS_IT_IS)
         if not all(map(measured, start.run.cells)):
@@ -57,10 +55,14 @@ class Trials:
     def changes(self) -> list[Change]:
         """Those that bear on the cells, but for those that the rig is known not to see."""
         found = list(possible_changes(self._project, self.cells))
-        if not self._project.rig.runs_esp_idf_image:  # whose builds tell
-            usual = load_sdkconfig(self._project).unmodelled
-            for change in found:
-                if (changed := resolved(self._project, [change])) and changed.unmodelled != usual:
+        usual = load_sdkconfig(self._project)
+        for change in found:
+            asked = (usual.asked.get(name) for name in change.option.names)
+            if last := next((x for x in asked if x and x.path and is_board_file(x.path)), None):
+                self.ruled_out[frozenset([change])] = f"{last.origin} would override it"
+            elif not self._project.rig.runs_esp_idf_image:  # whose builds tell
+                changed = resolved(self._project, [change])
+                if changed and changed.unmodelled != usual.unmodelled:
                     self.ruled_out[frozenset([change])] = _UNSEEN
         return [each for each in found if frozenset([each]) not in self.ruled_out]
 
@@ -108,6 +110,19 @@ class Trials:
             else replace(each, resolution=max(each.resolution, self._layout))
             for term, each in costs.items()
         }
+
+
+def _with_size(project: Project, pytest_args: Sequence[str], chosen: Collection[str]) -> Variants:
+    """Of the chosen tests and that of the image's size, which no expression for -k can add."""
+    suite = selected_tests(project)
+    sizes = [test for test, cell in suite.items() if cell.workload == SIZE_WORKLOAD]
+    unselective = [*pytest_args, "-k", "", "-m", ""]
+    found = selected_tests(project, *unselective)
+    variants = Variants(
+        project, [*unselective, *(f"{project.root}/{x}" for x in sizes - found.keys())]
+    )
+    variants.keep_only([*chosen, *sizes], found)
+    return variants
 
 
 def _unmeasured_layout(project: Project, setup: Setup) -> float:

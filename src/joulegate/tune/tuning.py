@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from joulegate.config.project import Project
 from joulegate.errors import UsageError
+from joulegate.options.defaults import app_of
 from joulegate.options.sdkconfig import load_sdkconfig
-from joulegate.options.sources import BOARD
+from joulegate.options.sources import is_board_file
 from joulegate.records.run import CellResult, Run
 from joulegate.tune.costs import Costs
 from joulegate.tune.options import lines_of
@@ -30,8 +32,12 @@ class Tuning:
     is_within_limits: bool
     made_worse: Sequence[CellResult]
     """The cells of the whole suite that the best makes worse in any way."""
+    lines: Sequence[str]
+    """To paste, with any that the command line gave."""
     file: Path
     """Whose lines win over those of the project's other files."""
+    unread: Path | None
+    """An `sdkconfig` that git ignores, which wins over that in the user's own builds."""
 
 
 def tune(
@@ -58,7 +64,7 @@ def tune(
             progress(f"  {' '.join(lines_of(changes))} is ruled out: {why}")
             search.refuse(changes)
     tried = {each: costs for each, costs in search.tried.items() if costs}
-    files = (each for each in load_sdkconfig(project).paths if not each.name.startswith(BOARD))
+    read, saved = load_sdkconfig(project).paths, app_of(project).saved
     return Tuning(
         trials.start,
         [each.id for each in trials.cells],
@@ -69,5 +75,7 @@ def tune(
         best,
         not search.excess(tried[best]),
         suite.made_worse(best) if best else [],
-        [*files][-1],
+        [*project.options.sdkconfig_set, *lines_of(best)] if best else [],
+        [*filterfalse(is_board_file, read)][-1],
+        saved if saved.is_file() and saved not in read else None,
     )

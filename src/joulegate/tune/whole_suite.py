@@ -8,7 +8,7 @@ from joulegate.config.project import Project
 from joulegate.errors import NoResults, RigFault
 from joulegate.gate.figures import cost, estimate
 from joulegate.gate.recording import measured
-from joulegate.records.metrics import metric_named
+from joulegate.records.metrics import HEAP_LOST, REFUSAL_HEAP_LOST, metric_named
 from joulegate.records.results import Results
 from joulegate.records.run import CellResult
 from joulegate.tune.options import with_changes
@@ -38,6 +38,12 @@ class WholeSuite:
                 raise RigFault(f"{before.cell.id} cannot be checked: {before.reason}")
             if measured(before) and (why := self._harm(before, after)):
                 return f"{before.cell.id} {why}"
+        for result in self.made_worse(changes):
+            worse = {
+                each.metric for each in result.comparisons if each.verdict is Verdict.REGRESSION
+            }
+            if worse & {HEAP_LOST.name, REFUSAL_HEAP_LOST.name}:
+                return f"{result.cell.id} leaks heap"
         return None
 
     def to_blame(self, changes: Combination) -> list[Combination]:

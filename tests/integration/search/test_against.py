@@ -82,6 +82,32 @@ def test_a_commit_has_its_own_settings_and_submodules_and_shares_ignored_files(h
     assert cycles.change == pytest.approx(0.1, abs=0.003)
 
 
+def test_a_link_is_the_commits_own_and_an_ignored_header_is_todays(history):
+    def linked(name):
+        (history.root / "work.c").unlink(missing_ok=True)
+        (history.root / "work.c").symlink_to(name)
+
+    files = {
+        f"{name}.c": '#include "secrets.h"\n' + work(factor)["work.c"]
+        for name, factor in (("fast", 1), ("slow", 1.5))
+    }
+    history.write(FIRST | files | {".gitignore": "results/\nsecrets.h", "secrets.h": ""})
+    linked("fast.c")
+    history.commit({})
+    linked("slow.c")
+    assert against(history, "HEAD")[CELL].comparisons[0].change == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_commit_with_another_esp_idf_as_its_submodule_is_refused(history, tmp_path):
+    esp_idf = type(history)(tmp_path / "esp-idf")
+    esp_idf.commit({})
+    git(history.root, "-c", "protocol.file.allow=always", "submodule", "add", esp_idf.root)
+    history.commit(FIRST)
+    git(history.root / "esp-idf", "commit", "--allow-empty", "--message", "Newer")
+    outcome = history.pytest("--against=HEAD", IDF_PATH=str(history.root / "esp-idf"))
+    assert (outcome.status, "is another ESP-IDF" in outcome.output) == (4, True)
+
+
 @pytest.mark.parametrize(
     ("first", "arguments", "message"),
     [

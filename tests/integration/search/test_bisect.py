@@ -44,22 +44,29 @@ def test_two_losses_are_two(history):
     assert output.splitlines()[-1] == f"First bad commit: {line[8]} Commit 8"
 
 
-def test_a_loss_is_followed_into_the_branch_that_brought_it(history):
-    first = history.commit(FIRST)
+def test_a_loss_is_followed_into_a_branch_and_the_rest_is_the_merges_own(history):
+    history.commit(FIRST)
     git(history.root, "switch", "--create", "topic")
     guilty = history.commit(work(1.05), "Spin more")
-    history.commit({"notes": ""})
     git(history.root, "switch", "main")
     history.commit({"other": ""})
-    git(history.root, "merge", "--no-edit", "topic")
-    status, output = bisect(history, first, "HEAD")
-    assert (status, output.splitlines()[-1]) == (0, f"First bad commit: {guilty} Spin more")
+    git(history.root, "switch", "--create", "merged")
+    git(history.root, "merge", "--no-commit", "topic")
+    history.commit(work(1.2), "Merge")
+    git(history.root, "switch", "main")
+    history.commit({"later": ""})
+
+    status, output = bisect(history, "main", "merged")
+
+    assert (status, shares(output)) == (0, {"Spin more": 25, "Merge": 75})
+    assert output.splitlines()[-1] == f"First bad commit: {guilty} Spin more"
 
 
 def test_a_crash_is_found_as_a_loss_is(history):
     line = history.import_line(4, {2: work(statement="return 1;")})
     status, output = bisect(history, line[0], line[-1])
     assert (status, output.splitlines()[-1]) == (0, f"First bad commit: {line[2]} Commit 2")
+    assert shares(output) == {"Commit 2": 100}
 
 
 def test_no_commit_is_blamed_for_what_a_broken_one_may_have_done(history):
@@ -95,11 +102,12 @@ def test_the_history_of_mbedtls_which_has_generated_files_only_in_releases(histo
         ((0, 1), [], 10, "The ends do not differ for the worse: 1 cell passed"),
         ((1, 0), [], 4, "does not come before"),
         ((0, 2), [], 4, "does not build"),
+        ((3, 4), [], 4, "has no figures to hold"),
         ((0, 1), ["-k", "nothing"], 5, "no test matches -k 'nothing'"),
     ],
 )
 def test_ends_that_show_nothing(history, ends, arguments, status, message):
-    line = history.import_line(3, {2: BROKEN})
+    line = history.import_line(5, {2: BROKEN, 3: work(statement="return 1;"), 4: work()})
     found, output = bisect(history, *(line[place] for place in ends), *arguments)
     assert (found, message in output) == (status, True), output
 

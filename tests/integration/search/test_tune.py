@@ -45,10 +45,24 @@ def test_the_best_options_with_and_without_limits(history):
     status, output, lines = tune(history, "--limit", "flash=200000", "--limit", "heap=27000")
     assert (status, lines) == (0, [SOFTWARE, "CONFIG_MBEDTLS_SSL_OUT_CONTENT_LEN=2048"])
 
-    history.write(work(statement="if (MBEDTLS_ECP_FIXED_POINT_OPTIM) return 1;"))
-    status, output, lines = tune(history)
-    assert (status, lines) == (0, [SOFTWARE])
-    assert f"Not {TABLES}: work[240mhz] ends in crash" in output
+
+@pytest.mark.parametrize(
+    ("fault", "why"),
+    [
+        ("return 1", "ends in crash"),
+        ("{ static void *volatile kept; kept = __builtin_malloc(8); }", "leaks heap"),
+    ],
+)
+def test_what_breaks_another_cell_or_would_be_overridden_is_not_proposed(history, fault, why):
+    names = ("HARDWARE_MPI=y", "HARDWARE_SHA=y", "ECP_NIST_OPTIM=y", "SSL_OUT_CONTENT_LEN=4096")
+    board = "".join(f"CONFIG_MBEDTLS_{name}\n" for name in names)
+    files = work(statement=f"if (MBEDTLS_ECP_FIXED_POINT_OPTIM) {fault};")
+    history.commit(FIRST | files | {"test_work.py": TESTS, "firmware/sdkconfig.board": board})
+    status, output, lines = tune(history, "test_work.py::test_request")
+    assert (status, lines) == (0, [])
+    assert f"Not {TABLES}: work[240mhz] {why}" in output
+    assert re.search(f"Not {SOFTWARE}: .*sdkconfig.board:1 would override it", output)
+    assert "Keep the options as they are" in output
 
 
 @pytest.mark.parametrize(

@@ -221,6 +221,10 @@ def preset(**variables):
         {"release.sh": "cp -f b ./sdkconfig.defaults\nidf.py build"},
         {".gitlab-ci.yml": "script: cat b > sdkconfig"},
         {"esp_idf_project_configuration.json": '{"sdkconfigDefaults": [\n "b"]}'},
+        {"esp_idf_project_configuration.json": '{"sdkconfigDefaults": ["sdkconfig.defaults","b"]}'},
+        {"build.sh": "cat sdkconfig.defaults b > sdkconfig && idf.py build"},
+        {"prod.args": "-DSDKCONFIG_DEFAULTS=b", "build.sh": "idf.py @prod.args build"},
+        {"profiles/prod": "-B build_prod -DSDKCONFIG_DEFAULTS=b"},
         preset(SDKCONFIG_DEFAULTS="b"),
     ],
     ids=lambda files: next(iter(files)),
@@ -261,6 +265,16 @@ def test_scripts_that_choose_nothing_ask_nothing(load):
         {".github/workflows/build.yml": "with:\n  target: esp32c3"},
         {"Makefile": "IDF_TARGET ?= esp32c3"},
         {"build/CMakeCache.txt": "IDF_TARGET:STRING=esp32c3"},
+        {"build.sh": "# For the ESP32\nidf.py set-target ESP32-C3"},
+        {"build.sh": 'export IDF_TARGET="${1:-esp32c3}"'},
+        {"build.sh": "idf.py set-target $1"},
+        {"Makefile": "TARGET ?= esp32c3\nall:\n\tidf.py set-target $(TARGET)"},
+        {".github/workflows/a.yml": "chip: [esp32, esp32c3]\nwith:\n  target: ${{ matrix.chip }}"},
+        {"esp_idf_project_configuration.json": '{"idfTarget": "esp32c3"}'},
+        {"platformio.ini": "[env]\nboard = seeed_xiao_esp32c3"},
+        {"platformio.ini": "[env]\nboard = lolin_c3_mini"},
+        {"../.git/HEAD": "", "../.gitlab-ci.yml": "script: idf.py -C product set-target esp32c3"},
+        cmake("if(A)", "return()", "endif()", "set(IDF_TARGET esp32c3)"),
         preset(IDF_TARGET="esp32c3"),
     ],
 )
@@ -284,6 +298,7 @@ def test_what_the_shell_gives_to_a_build_must_be_stated(load, monkeypatch, name,
     [
         cmake("set(SDKCONFIG config/${BOARD})"),
         cmake("if(PROD)", "set(SDKCONFIG config/product)", "endif()"),
+        {"CMakeLists.txt": "include($ENV{IDF_PATH}/project.cmake)\nset(SDKCONFIG config/product)"},
         {"build.sh": "idf.py -DSDKCONFIG=config/product build"},
         preset(SDKCONFIG="${sourceDir}/config/product"),
     ],
@@ -293,6 +308,17 @@ def test_a_saved_file_that_the_build_may_be_given_must_be_stated(load, files):
         load(files | {"config/product": C3_SLOW, "sdkconfig": f"{MSS}=600"})
     found = load({}, toml='sdkconfig_saved = "config/product"')
     assert (found.chip.target, found.values[NIST], found.values[MSS]) == ("esp32c3", "n", "1440")
+
+
+def test_a_cmake_file_that_git_ignores_decides_nothing(load, root):
+    git(root, "init")
+    files = {".gitignore": "local.cmake", "local.cmake": "set(IDF_TARGET esp32c3)"}
+    with pytest.raises(UsageError, match="name the chip that you ship"):
+        load(files | cmake("include(local.cmake OPTIONAL)"))
+
+
+def test_a_variable_in_a_script_does_not_overrule_the_option_files(load):
+    assert load({"sdkconfig": C3, "build.sh": "idf.py set-target $1"}).chip.target == "esp32c3"
 
 
 def test_a_stated_saved_file_that_is_misspelt_or_overridden_is_refused(load):

@@ -3,13 +3,14 @@
 import random
 from itertools import accumulate
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from joulegate.bisect.search import Level, Search
 
 
-def search(steps, broken=(), noise=0.0, seed=0):
+def search(steps, broken=(), noise=0.0, seed=0, tolerance=0.01):
     """`steps` is what each commit after the first adds. Returns the findings and their cost."""
     levels, chance = [*accumulate(steps, initial=0)], random.Random(seed)
 
@@ -17,7 +18,7 @@ def search(steps, broken=(), noise=0.0, seed=0):
         return {"cycles": Level((levels[place] + chance.gauss(0, noise)) / levels[-1], doubt)}
 
     doubt = 4 * noise / levels[-1]
-    found, count = Search(len(levels), measured(-1), {"cycles": 0.01 / levels[-1]}), 2
+    found, count = Search(len(levels), measured(-1), {"cycles": tolerance / levels[-1]}), 2
     while places := found.wanted():
         for place in places:
             found.enter(place, None if place in broken else measured(place))
@@ -29,9 +30,10 @@ def line(length, losses):
     return [losses.get(place, 0) for place in range(1, length)]
 
 
-@given(st.integers(1, 999), st.integers())
-def test_one_loss_among_a_thousand_takes_twelve_measurements(place, seed):
-    (step,), count = search(line(1000, {place: 0.05}), noise=0.0005, seed=seed)
+@given(st.integers(1, 999), st.integers(), st.sampled_from([(0.0005, 0.01), (0, 0)]))
+def test_one_loss_among_a_thousand_takes_twelve_measurements(place, seed, kind):
+    noise, tolerance = kind  # a crash or a leak has neither
+    (step,), count = search(line(1000, {place: 0.05}), (), noise, seed, tolerance)
     assert (step.after, step.until, step.is_spread) == (place - 1, place, False)
     assert count <= 12
 
@@ -63,6 +65,7 @@ def test_a_loss_in_many_small_steps_is_spread():
     assert (step.after, step.until, step.is_spread) == (0, 64, True)
 
 
-def test_a_loss_that_was_won_back_is_not_blamed_once_that_shows():
-    steps, _ = search(line(33, {10: 0.03, 20: -0.03, 28: 0.06}))
-    assert [step.until for step in steps] == [28]
+@pytest.mark.parametrize("losses", [{10: 0.03, 20: -0.03, 28: 0.06}, {3: 0.2, 10: -0.2, 13: 0.05}])
+def test_a_loss_that_was_reverted_is_not_blamed_once_that_shows(losses):
+    steps, _ = search(line(max(losses) + 3, losses))
+    assert [step.until for step in steps] == [max(losses)]

@@ -11,6 +11,7 @@ from joulegate.records.metrics import (
     MEAN_CURRENT,
     PEAK_CURRENT,
     PHASE_ENERGY,
+    QUIET_PEAK_MA,
     WHOLE_CYCLE,
     Metric,
     Under,
@@ -24,8 +25,6 @@ NOT_MEASURED = "not measured"
 
 _TIMING_S = 0.005
 """A line's time is good to about this: a UART's FIFO and USB both hold it back."""
-_QUIET_PEAK_MA = 5
-"""Under this, the highest of single readings is mostly the meter's noise."""
 _HIGHEST_SUPPLY_VOLTS = 5.25
 _WAIT_DRIFT_S = 0.02
 """Until a calibration shows more, the quickest joins move by no more than this between runs."""
@@ -51,7 +50,7 @@ def under_floor(cell: Cell, values: Values) -> dict[str, Under]:
         assert cell.floor
         least = _taken_by(cell.floor.current_ma, metric, values)
         if metric.quantity == PEAK_CURRENT:
-            least = max(least, _QUIET_PEAK_MA)
+            least = max(least, QUIET_PEAK_MA)
             is_under = values[metric.name] < least
         else:
             is_under = metric.metered and _of(metric, MEAN_CURRENT, values) < cell.floor.current_ma
@@ -112,6 +111,8 @@ def may_be_blind(before: Entry, threshold: Threshold) -> bool:
     the current in sleep, but that may be only a few steps of the meter.
     """
     cell, metric = before.cell, threshold.metric
+    if metric.quantity == PEAK_CURRENT:  # a meter catches a short burst only by chance
+        return False
     if not cell.floor or not cell.phases or metric.phase == WHOLE_CYCLE:
         return True
     is_asleep = metric.phase == cell.sleep and metric.quantity == MEAN_CURRENT

@@ -109,6 +109,8 @@ QUANTITIES = {
     PEAK_CURRENT: ("peak current", "mA"),
 }
 """What each phase has, with its title and unit."""
+QUIET_PEAK_MA = 5
+"""Under this, the highest of single readings is mostly the meter's noise."""
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from joulegate.meter.trace import Trace
 from joulegate.records.detail import Waveform
-from joulegate.records.metrics import WHOLE_CYCLE
+from joulegate.records.metrics import QUIET_PEAK_MA, WHOLE_CYCLE
 from joulegate.workloads.phases import Level, Mark, Phase, never_came
 
 _CLEAR_S = 0.01
@@ -138,7 +138,8 @@ def span(trace: Trace, start_s: float, end_s: float) -> Span:
         trace.mean_current_ma(start_s, end_s),
         trace.peak_current_ma(start_s + clear_s, end_s - clear_s),
     )
-    outline = [float(f"{ma:.3g}") for ma in trace.outline_ma(start_s, end_s, _OUTLINE_POINTS)]
+    points = _OUTLINE_POINTS if cost.peak_ma >= QUIET_PEAK_MA else 1
+    outline = [float(f"{ma:.3g}") for ma in trace.outline_ma(start_s, end_s, points)]
     return Span(cost, Waveform(duration_s=cost.duration_s, current_ma=outline))
 
 

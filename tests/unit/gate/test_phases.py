@@ -159,6 +159,12 @@ def test_a_longer_sleep_is_no_loss_if_the_period_is_the_same():
     assert judged(steady(), steady(join=(1, 125), sleep=(5.5, 0.01))).verdict is Verdict.IMPROVED
 
 
+def test_a_burst_that_the_meter_catches_by_chance_keeps_no_cell_from_passing():
+    samples = steady() | {"cycle.peak_ma": [125, 550] * 5}
+
+    assert judged(samples, samples, max_requests=10).verdict is Verdict.PASS
+
+
 def test_waking_more_often_is_a_loss():
     assert worse(judged(steady(), steady(sleep=(2, 0.01)))) == {"cycle.mean_ma"}
 

@@ -14,9 +14,11 @@ from joulegate.errors import Crash, RigFault, UsageError
 from joulegate.meter.ina219 import Ina219
 from joulegate.meter.ina226 import Ina226
 from joulegate.meter.ina228 import Ina228
+from joulegate.meter.ppk2 import Ppk2
 from joulegate.workloads import cutting
 from joulegate.workloads.phases import Follower, parse_phases
 from tests.support.i2c_simulation import Simulation
+from tests.support.ppk2_simulation import Ppk2Simulation
 from tests.support.stand_in_application import (
     ADDRESS,
     GOODNIGHT,
@@ -32,13 +34,21 @@ POWER_ON = "rst:0x1 (POWERON_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)"
 
 
 @pytest.mark.parametrize(
-    ("spec", "sleep_ma"), [(Ina219(), 15), (Ina226(zero_ua=25), 15), (Ina228(zero_ua=3), 0.1)]
+    ("simulated", "spec", "sleep_ma"),
+    [
+        (Simulation, Ina219(), 15),
+        (Simulation, Ina226(zero_ua=25), 15),
+        (Simulation, Ina228(zero_ua=3), 0.1),
+        (Ppk2Simulation, Ppk2(), 0.01),
+    ],
 )
-def test_each_phase_is_within_two_percent_though_the_sleep_is_marked_early_and_late(spec, sleep_ma):
+def test_each_phase_is_within_two_percent_though_the_sleep_is_marked_early_and_late(
+    simulated, spec, sleep_ma
+):
     """The published cycle that joins with a static address and publishes by MQTT."""
     steps = sensor_cycle(join_s=0.664, send_s=0.04, sleep_ma=sleep_ma, sleep_s=1)
     period_s = sum(step.seconds for step in steps)
-    simulation = Simulation(cycle((step.seconds, step.ma) for step in steps), spec=spec)
+    simulation = simulated(cycle((step.seconds, step.ma) for step in steps), spec=spec)
     trace, _ = simulation.capture(2 * period_s + 0.1, may_sleep=True)
     begins_s, at_s = {}, period_s
     for step in steps:

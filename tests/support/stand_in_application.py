@@ -43,12 +43,13 @@ def sensor_cycle(join_s=0.3, send_s=0.15, sleep_ma=0.01, sleep_s=0.3, port_in_sl
     return [
         Step("boot", "ets Jul 29 2019 12:21:46", 47, 0.003, port_in_sleep),
         Step("boot", WAKE, 47, 0.067, port_in_sleep),
-        Step("boot", None, 47, 0.1 * (not port_in_sleep)),
+        Step("boot", None, 47, 0.2 * (not port_in_sleep)),
         Step("join", RADIO, 125, join_s / 2),
         Step("join", None, 550, 0.002),
         Step("join", None, 125, join_s / 2),
         Step("send", ADDRESS, 105, send_s),
         Step("send", GOODNIGHT, 45, 0.006),  # ESP-IDF sleeps once the line is out
+        Step("send", None, 45, 0.15 * (not port_in_sleep)),  # a closing port drops what is unread
         Step("sleep", None, sleep_ma, sleep_s, port_in_sleep),
     ]
 

@@ -166,7 +166,9 @@ def _chi_square_ratio(dof: int) -> float:
 
 
 def _layout(repeats: Recording, padded: Sequence[Recording]) -> dict[str, float]:
-    builds = (repeats, *padded) if repeats.setup.image else ()  # an application is not padded
+    if all(cell.floor for cell in repeats.cells.values()):  # an application is not padded
+        return {}
+    builds = (repeats, *padded)
     if len({build.setup.image for build in builds}) < len(builds):
         raise UsageError("two of the builds are the same image, so their padding moved no code")
     widest: dict[str, float] = {}

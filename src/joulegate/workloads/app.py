@@ -33,8 +33,8 @@ _CAPTURE_S = 120
 """A capture ends with the first cycle that takes it past this."""
 _SHORTEST_PHASE_S = 1e-4
 _LINES_MAY_BE_LOST = (
-    ". The port vanishes in sleep, and what is printed before it is back is lost: begin such a "
-    'phase at a current, as with {"above_ma": 10}'
+    ". The port vanishes in sleep, which can lose the lines just before and after: begin such a "
+    'phase at a current, as with {"below_ma": 5} or {"above_ma": 10}'
 )
 
 
@@ -192,7 +192,8 @@ class CycleProbe(ApplicationProbe):
             if not fault:
                 return self._follower.begun_by(line)
         except Crash as crash:
-            is_first = self._follower.awaited is self._follower.lined[0]
-            lost = is_first and self._rig.serial.console.port_has_vanished
+            lined = self._follower.lined
+            is_near_sleep = self._follower.awaited in (lined[0], lined[-1])
+            lost = is_near_sleep and self._rig.serial.console.port_has_vanished
             fault = Crash(f"{crash}{_LINES_MAY_BE_LOST * lost}")
         raise self._with_last_words(fault)

@@ -120,7 +120,7 @@ def test_a_port_may_vanish_in_sleep_and_a_level_marks_what_it_misses(measure, bo
 
     assert result.verdict is Verdict.NO_BASELINE, result.record.reason
     assert result.figures["sleep.mean_ma"] == pytest.approx(2, abs=0.2)
-    assert result.figures["boot.duration_s"] == pytest.approx(0.17, abs=0.03)
+    assert result.figures["boot.duration_s"] == pytest.approx(0.27, abs=0.05)
     assert board.is_in_loader
     assert "above_ma" in measure(steps).record.reason
 

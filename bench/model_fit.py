@@ -13,9 +13,9 @@ from joulegate.chips.chip import Chip
 # Each cost that is fitted, as `PART.FIELD` of a `Chip`, with a round figure to start from.
 GUESSES = {
     "bundled": {
-        "bundled_pipeline.instruction": 1.2,
         "bundled_pipeline.load": 0.5,
         "bundled_pipeline.store": 0.5,
+        "bundled_pipeline.compare": 2,
         "bundled_pipeline.multiply_high": 2,
         "bundled_pipeline.load_use": 1,
         "bundled_pipeline.branch": 1,

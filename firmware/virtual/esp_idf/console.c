@@ -15,7 +15,7 @@ static int print(size_t bytes)
     return (int)bytes;
 }
 
-#if IMAGE_IS_XTENSA
+#if JG_IS_XTENSA
 
 /*
  * Xtensa's `va_list` is passed as three words. Its index counts bytes: through the six registers,
@@ -40,7 +40,7 @@ static int print_formatted(const char *format, LIST_PARAMETERS)
     return length < 0 ? length : print((size_t)length);
 }
 
-#if IMAGE_IS_XTENSA
+#if JG_IS_XTENSA
 
 /* RV32 has two more registers for arguments, so its ninth is where Xtensa puts the seventh. */
 #define PRINTS(name, named)                                                                        \

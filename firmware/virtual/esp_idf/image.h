@@ -8,7 +8,7 @@
  * The two ABIs agree on a call of up to six words, unless a 64-bit argument follows an odd number
  * of them. Xtensa passes the rest on the stack, so it has its own kind of `va_list` too.
  *
- * port.py defines IMAGE_IS_XTENSA as 0 or 1, and TICKS_PER_CYCLE.
+ * port.py defines JG_IS_XTENSA as 0 or 1, and TICKS_PER_CYCLE.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * The part of <string.h> that every image needs. It is counted like any other code, and moves whole
- * words where it can, as the chips' ROMs do.
+ * words where it can, as the chips' ROMs do. JG_IS_XTENSA is 1 if the chip is, and else 0.
  */
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,28 +13,68 @@ static bool is_aligned(const void *address)
     return (uintptr_t)address % sizeof(word) == 0;
 }
 
+/* Each of these moves on past what it has written. */
+
+static inline __attribute__((always_inline)) void copy_bytes(uint8_t **out, const uint8_t **in,
+                                                             size_t count)
+{
+    while (count--) {
+        *(*out)++ = *(*in)++;
+    }
+}
+
+static inline __attribute__((always_inline)) void copy_words(uint8_t **out, const uint8_t **in,
+                                                             size_t count)
+{
+    word held[4];
+    for (size_t i = 0; i < count; i++, *in += sizeof(word)) {
+        held[i] = *(const word *)*in;
+    }
+    for (size_t i = 0; i < count; i++, *out += sizeof(word)) {
+        *(word *)*out = held[i];
+    }
+}
+
+/*
+ * The ESP32's ROM has newlib's machine/xtensa/memcpy.S, which shifts the words of an unaligned
+ * source into place. Here they are loaded where they lie, at about that cost. On RV32, ROM takes
+ * such a source byte by byte.
+ */
 void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {
     uint8_t *out = to;
     const uint8_t *in = from;
-    for (; size && !is_aligned(out); size--) {
-        *out++ = *in++;
-    }
-    if (is_aligned(in)) {
-        word *words_out = (word *)out;
-        const word *words_in = (const word *)in;
-        for (; size >= 4 * sizeof(word); size -= 4 * sizeof(word), words_out += 4, words_in += 4) {
-            word a = words_in[0], b = words_in[1], c = words_in[2], d = words_in[3];
-            words_out[0] = a, words_out[1] = b, words_out[2] = c, words_out[3] = d;
+    bool takes_words = JG_IS_XTENSA || ((uintptr_t)out ^ (uintptr_t)in) % sizeof(word) == 0;
+    if (__builtin_expect(!is_aligned(out) || !takes_words, false)) {
+        if (size < 2 * sizeof(word) || !takes_words) {
+            copy_bytes(&out, &in, size);
+            return to;
         }
-        for (; size >= sizeof(word); size -= sizeof(word)) {
-            *words_out++ = *words_in++;
+        if ((uintptr_t)out & 1) {
+            copy_bytes(&out, &in, 1);
+            size -= 1;
         }
-        out = (uint8_t *)words_out;
-        in = (const uint8_t *)words_in;
+        if ((uintptr_t)out & 2) {
+            copy_bytes(&out, &in, 2);
+            size -= 2;
+        }
     }
-    while (size--) {
-        *out++ = *in++;
+    for (const uint8_t *end = out + (size & ~15u); out != end;) {
+        copy_words(&out, &in, 4);
+    }
+    if (size & 8) {
+        copy_words(&out, &in, 2);
+    }
+    if (size & 4) {
+        copy_words(&out, &in, 1);
+    }
+    if (__builtin_expect(size & 3, false)) {
+        if (size & 2) {
+            copy_bytes(&out, &in, 2);
+        }
+        if (size & 1) {
+            copy_bytes(&out, &in, 1);
+        }
     }
     return to;
 }

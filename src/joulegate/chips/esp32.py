@@ -64,28 +64,30 @@ CHIP = Chip(
         sha_block=80,  # 60 to 100 (the same)
         sha512_block=100,
     ),
-    # Fitted, but for division and floats.
     bundled_pipeline=Pipeline(
-        instruction=1.38,
-        load=0.486,
-        store=0.49,
-        multiply_high=2.7,
-        load_use=1.02,
-        branch=1.06,
-        taken=2.14,
-        call=3.97,
+        # Fitted.
+        load=0.718,
+        store=0.568,
+        compare=2.52,
+        multiply_high=1.89,
+        load_use=1.23,
+        branch=1.57,
+        taken=3.42,
+        call=6.02,
+        shift_left=-1,  # GCC's xtensa.md has it within the instruction that takes its result
+        # Estimates.
         divide=12,
         float_operation=1,
         float_divide=60,
     ),
     drivers=Drivers(
         # Fitted.
-        heap_call=347,
-        rsa_call=2500,
-        rsa_word=27.1,
-        rsa_word_call=46.4,
+        heap_call=364,
+        rsa_call=2550,
+        rsa_word=26.8,
+        rsa_word_call=45.5,
         aes_block=341,
-        sha_word=65.6,
+        sha_word=65.8,
         # Matched to what a real image takes.
         aes_call=1200,
         ghash_block=1060,

@@ -56,25 +56,27 @@ CHIP = Chip(
         sha_block=150,
         sha512_block=300,  # taken to be as fast for each byte
     ),
-    # Fitted, but for division and floats.
     bundled_pipeline=Pipeline(
-        instruction=0.936,
-        load=0.54,
-        store=0.466,
-        multiply_high=1.38,
+        # Fitted. With `saltu`, a comparison costs next to nothing more.
+        load=0.481,
+        store=0.432,
+        compare=0.056,
+        multiply_high=0.874,
         load_use=1.08,
-        branch=1.07,
-        taken=2.48,
-        call=3.71,
+        branch=1.03,
+        taken=2.29,
+        call=3.61,
+        shift_left=-1,  # as on the ESP32
+        # Estimates.
         divide=12,
         float_operation=1,
         float_divide=60,
     ),
     drivers=Drivers(
         # Fitted.
-        heap_call=312,
+        heap_call=313,
         rsa_call=2210,
-        rsa_word=24.6,
+        rsa_word=24.5,
         # Matched to what a real image takes.
         rsa_word_call=30,
         aes_call=5800,

@@ -17,6 +17,10 @@ class Pipeline:
     instruction: float = 1
     load: float = 0
     store: float = 0
+    compare: float = 0
+    """RV32's `slt` and its like, which make a 0 or a 1. The ESP32 needs a branch for that."""
+    shift_left: float = 0
+    """RV32's `slli`. It can be less than 0: Xtensa has it within `addx4`, `extui` and `src`."""
     multiply: float = 0
     multiply_high: float = 0
     divide: float = 0

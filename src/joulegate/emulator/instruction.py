@@ -14,6 +14,8 @@ class Kind(Enum):
     SIMPLE = auto()
     LOAD = auto()
     STORE = auto()
+    COMPARE = auto()
+    SHIFT_LEFT = auto()
     MULTIPLY = auto()
     MULTIPLY_HIGH = auto()
     DIVIDE = auto()

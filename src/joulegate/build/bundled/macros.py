@@ -40,6 +40,7 @@ def driver_definitions(sdkconfig: Sdkconfig) -> list[str]:
     numbers: dict[str, int] = {name: _is_on(sdkconfig, name) for name in FOR_THE_DRIVERS}
     numbers |= {name.upper(): value for name, value in asdict(chip.capabilities).items()}
     numbers["HEAP_CALL_TICKS"] = ticks(chip.drivers.heap_call)
+    numbers["IS_XTENSA"] = chip.instruction_set == "Xtensa"
     return [f"-DJG_{name}={number:d}" for name, number in numbers.items()]
 
 

@@ -107,8 +107,14 @@ def _load(f: Fields, size: int, width: int) -> Instruction | None:
 def _arithmetic(f: Fields, size: int, variant: int, right: Value) -> Instruction | None:
     if name := {0: _OPERATIONS, 32: _OTHER_OPERATIONS}.get(variant, {}).get(f.funct3):
         effect = put(f.rd, apply(f"i32.{name}", get(f.rs1), right))
-        return Instruction(size, effect, arithmetic=_as_step(f, name, right))
+        return Instruction(size, effect, _kind_of(f, name), arithmetic=_as_step(f, name, right))
     return None
+
+
+def _kind_of(f: Fields, name: str) -> Kind:
+    if name == "shl" and f.opcode == op.IMMEDIATE:
+        return Kind.SHIFT_LEFT
+    return Kind.COMPARE if name.startswith("lt_") else Kind.SIMPLE
 
 
 def _as_step(f: Fields, name: str, right: Value) -> Arithmetic | None:

@@ -232,7 +232,24 @@ extern const uint8_t _ctype_[], *const __ctype_ptr__;
 
 int classify(int character)
 {
-    return __ctype_ptr__ == _ctype_ ? _ctype_[1 + character] : -1;
+    int classes = _ctype_[1 + character];
+    return __ctype_ptr__[1 + character] == classes ? classes : -1;
+}
+
+/* As libstdc++ reads it, through a pointer that another function has taken. */
+int _Z7look_upPKhi(const uint8_t *table, int character)
+{
+    return table[character];
+}
+
+int classify_in_cxx(int character)
+{
+    return _Z7look_upPKhi(_ctype_ + 1, character);
+}
+
+int read_byte(const uint8_t *address)
+{
+    return *address;
 }
 
 char *__strtok_r(char *text, const char *delimiters, char **rest, int skips);

@@ -4,9 +4,6 @@
 
 #include "image.h"
 
-/* port.py puts such a constant at the address that it has in ROM. */
-#define IN_ROM(name) __attribute__((section(".rom." #name))) name
-
 enum {
     UPPER = 1,
     LOWER = 2,
@@ -21,7 +18,7 @@ enum {
 /* What the macros of <ctype.h> read. The first entry is for EOF. */
 #define FROM_TO(first, last) [1 + (first)... 1 + (last)]
 // clang-format off
-const uint8_t IN_ROM(_ctype_)[1 + 256] = {
+const uint8_t _ctype_[1 + 256] = {
     FROM_TO(0, '\b') = CONTROL,
     FROM_TO('\t', '\r') = CONTROL | SPACE,
     FROM_TO(0x0E, 0x1F) = CONTROL,
@@ -38,11 +35,10 @@ const uint8_t IN_ROM(_ctype_)[1 + 256] = {
     FROM_TO(0x7F, 0x7F) = CONTROL,
 };
 // clang-format on
-const uint8_t *const IN_ROM(__ctype_ptr__) = _ctype_;
+const uint8_t *const __ctype_ptr__ = _ctype_;
 
-/* These share the table's page, so they would read as 0. */
-const int IN_ROM(__mb_cur_max) = 1;
-const int IN_ROM(__month_lengths)[2][12] = {
+const int __mb_cur_max = 1;
+const int __month_lengths[2][12] = {
     {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31},
     {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31},
 };

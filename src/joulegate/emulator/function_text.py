@@ -5,11 +5,12 @@ here, and code adds to the count only where two ways with different sums meet.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from joulegate.chips.flash_cache import Cache
 from joulegate.emulator import bookkeeping, skips
 from joulegate.emulator.carries import Carries
-from joulegate.emulator.expressions import Register, Value, apply, do, lies_in
+from joulegate.emulator.expressions import Register, Value, apply, choose, do, lies_in
 from joulegate.emulator.flash_text import FlashText
 from joulegate.emulator.flow import Block, Call, Edge, Function
 from joulegate.emulator.instruction import Access, Flow, Instruction, Kind
@@ -31,6 +32,7 @@ class FunctionText:
         self._linkage = linkage
         self._stack = function.instruction_set.stack_pointer
         self._is_watched = function.start in linkage.watched
+        self._may_read_rom = linkage.reach.may_read_rom(function)
         self._has_window = any(each.opens_window for each in self._first_block.instructions)
         self._skips = {
             at: skipped
@@ -144,7 +146,7 @@ class FunctionText:
         stack = self._stack
         multiplies = any(each.kind is Kind.MULTIPLY_HIGH for each in instructions)
         carries = Carries() if multiplies else None
-        for each in instructions:
+        for each in map(self._led_out_of_rom, instructions) if self._may_read_rom else instructions:
             access, quicker = each.access, carries and carries.text_of(each)
             if self._flash and not (access and access.base is stack):
                 yield self._flash.of_load(each)
@@ -160,6 +162,17 @@ class FunctionText:
                 if not (each.sets and each.sets[1].base is stack and each.sets[1].offset >= 0):
                     yield bookkeeping.check_stack(stack)
         self._wide_count = max(self._wide_count, carries.wide_count if carries else 0)
+
+    def _led_out_of_rom(self, instruction: Instruction) -> Instruction:
+        """A load from a constant in ROM reads the port's."""
+        load = instruction.access
+        if not load or not load.register or load.base is self._stack:
+            return instruction
+        address = load.address
+        for place, copy in self._linkage.program.rom_constants.items():
+            moved = load.address + (copy - place.start)
+            address = choose(lies_in(load.address, [place]), moved, address)
+        return replace(instruction, access=replace(load, base=address, offset=0))
 
     def _watched(self, access: Access) -> str:
         address = access.address

@@ -47,7 +47,8 @@ class Program:
     """The first file is the firmware. A second one is a port, which stands in for parts of it.
 
     A global function of the port takes the place of the firmware's of the same name if that is in
-    ROM or is a `jg_port_*`. Its `replace_F` takes the place of `F`.
+    ROM or is a `jg_port_*`. Its `replace_F` takes the place of `F`. A global constant of the
+    port takes the place of the one of that name in ROM.
     """
 
     def __init__(self, paths: Sequence[Path]) -> None:
@@ -66,6 +67,13 @@ class Program:
         own = {each.name: each.address for each in port if each.is_global}
         self.replacements = dict(_replacements(firmware, own))
         """By the address of what is replaced."""
+        in_rom = {each.name: each.address for each in firmware if each.is_absolute}
+        self.rom_constants = {
+            range(start, start + each.size): each.address
+            for each in port
+            if each.is_global and each.kind == _OBJECT and (start := in_rom.get(each.name))
+        }
+        """For the place of each in ROM, where the port has it."""
 
     def address(self, name: str) -> int | None:
         return self._addresses.get(name)

@@ -9,6 +9,7 @@ from joulegate.emulator.program import Program
 
 _NOT_TRANSLATED = (HOST, NATIVE, "_Unwind_RaiseException")
 """The last throws a C++ exception, which leaves its callers by the back door."""
+_MANGLED = "_Z"
 
 
 class Reach:
@@ -55,6 +56,16 @@ class Reach:
             ):
                 found.add(start)
         return found
+
+    def may_read_rom(self, function: Function) -> bool:
+        """Whether each of its loads must be tested for a constant that the port stands in for.
+
+        ROM itself stays closed, so any other access to it traps, as the rig's limit.
+        """
+        places = self._program.rom_constants
+        if places and self._program.name(function.start).startswith(_MANGLED):
+            return True  # libstdc++ hands round a pointer to the ctype table
+        return any(at in each for each in places for at in function.addresses)
 
     def _is_translated(self, start: int) -> bool:
         return not self._program.name(start).startswith(_NOT_TRANSLATED)

@@ -54,6 +54,7 @@ CALLED = """
     divide_in_rom checksum_in_rom errno_from_rom delay fail_an_assertion wait_for_product
     xTaskCreatePinnedToCore booked_bytes take_by_kind take_aligned give_back classify second_word
     second_random time_zone tune_the_radio fill_random read_clocks print_five_fields
+    classify_in_cxx read_byte
 """
 
 
@@ -188,7 +189,14 @@ def test_the_table_of_character_classes_is_at_its_address_in_rom(machine):
     assert machine.call("classify", -1) == 0
     for code in range(256):
         bits = sum(1 << bit for bit, members in enumerate(classes) if chr(code) in members)
-        assert machine.call("classify", code) == bits
+        assert machine.call("classify", code) == machine.call("classify_in_cxx", code) == bits
+
+
+@pytest.mark.parametrize("address", [0x4004_0000, 0x4004_034F, 0x4004_0455, 0x4004_0FFF])
+def test_other_data_on_that_page_of_rom_is_a_limit_of_the_rig(machine, address):
+    for function, argument in (("read_byte", address), ("classify", address - 0x4004_0355)):
+        with pytest.raises(Unsupported, match=f"{address:#x}, in ROM, in {function}"):
+            machine.call(function, argument)
 
 
 def test_newlibs_own_routines_in_rom_have_stand_ins(machine):

@@ -45,8 +45,6 @@ _LIBC = """
 """
 # Xtensa passes a variable list of arguments in another way.
 _LIBC_ON_RV32 = "snprintf sprintf vsnprintf vsprintf"
-# Those of rom_libc.c. The image's code has their addresses built in.
-_CONSTANTS = ("__ctype_ptr__", "_ctype_", "__mb_cur_max", "__month_lengths")
 
 
 def runnable(elf: Path, chip: Chip, sizes: Sizes) -> Runnable:
@@ -69,18 +67,14 @@ def _build(elf: Path, chip: Chip, folder: Path) -> None:
 
     folder.mkdir()
     (folder / "facts.c").write_text(facts)
-    flags = [f"-DIMAGE_IS_XTENSA={is_xtensa:d}", f"-DTICKS_PER_CYCLE={TICKS_PER_CYCLE}"]
+    flags = [f"-DJG_IS_XTENSA={is_xtensa:d}", f"-DTICKS_PER_CYCLE={TICKS_PER_CYCLE}"]
     compiler, units = Compiler(), port_units(sorted(_SOURCES.glob("*.c")), flags)
     units.append(Unit(folder / "facts.c", (), PORT_PATHS, digest(port_digest(), facts)))
     defined, wanted = _symbols(compiler.compile(units))
 
     in_rom = {name for name in (*defined, *wanted, *libraries) if is_in_rom(name, image, chip)}
     script = folder / "image.ld"
-    lines = [
-        *_assignments(image, sorted(wanted - defined - in_rom)),
-        *_placements(image, (name for name in _CONSTANTS if name in in_rom)),
-    ]
-    script.write_text("".join(lines))
+    script.write_text("".join(_assignments(image, sorted(wanted - defined - in_rom))))
     # The linker drops a stand-in unless the image has something for it to stand in for.
     keep = in_rom & {*defined, *libraries}
     keep |= {
@@ -108,9 +102,3 @@ def _assignments(image: Program, names: Iterable[str]) -> Iterator[str]:
     for name in names:
         if (address := image.address(name)) is not None:
             yield f"{name} = {address:#x};\n"
-
-
-def _placements(image: Program, names: Iterable[str]) -> Iterator[str]:
-    """In no segment, or the file would have to span the gap. The emulator loads sections."""
-    for name in names:
-        yield f"SECTIONS {{ .rom.{name} {image.address(name):#x} : {{ *(.rom.{name}) }} :NONE }}\n"

@@ -114,6 +114,18 @@ def test_a_products_sdkconfig_brings_its_speed_but_not_its_board_or_secrets(proj
     assert options["CONFIG_ESP_TASK_WDT_PANIC"].value == "n"
 
 
+def test_the_log_level_is_the_products_or_else_esp_idfs(project):
+    def of_logging():
+        return [name for name in requested(project.load()) if name.startswith("CONFIG_LOG_")]
+
+    assert of_logging() == []
+    names = ["CONFIG_LOG_DEFAULT_LEVEL_ERROR", "CONFIG_LOG_MAXIMUM_LEVEL_DEBUG"]
+    # Without levels by tag, the Wi-Fi driver could not be silenced alone.
+    lines = (f"{name}=y\n" for name in (*names, "CONFIG_LOG_TAG_LEVEL_IMPL_NONE"))
+    project.write("firmware/sdkconfig.defaults", "".join(lines))
+    assert of_logging() == names
+
+
 def configured(project, **values):
     """A build folder in which each option that is named has a prompt."""
     menus = [symbol(name) for name in values]

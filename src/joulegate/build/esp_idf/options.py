@@ -29,18 +29,16 @@ _OF_ANOTHER_BOARD = tuple(
     NVS_ PARTITION_TABLE_ PM_ SECURE_ SOC_ TASK_WDT VFS_ WPA_DEBUG_ XTAL_
     """.split()  # noqa: SIM905
 )
+# But for these, which decide whether a call of ESP_LOGI costs anything. Whatever they are,
+# firmware/main/chip/wifi.c silences the Wi-Fi driver.
+_LOG_LEVELS = ("CONFIG_LOG_DEFAULT_LEVEL", "CONFIG_LOG_MAXIMUM_")
 
 
 def requested(project: Project) -> dict[str, Assignment]:
     """The project's files, then the board's own, then the command line; the last word wins."""
     sdkconfig = load_sdkconfig(project)
     asked = sdkconfig.asked.values()
-    # Strings stay behind too: projects keep passwords in them.
-    from_files = [
-        each
-        for each in asked
-        if each.path and not each.name.startswith(_OF_ANOTHER_BOARD) and not each.is_string
-    ]
+    from_files = [each for each in asked if each.path and _carries_over(each)]
     folders = dict.fromkeys([firmware_dir(project), project.settings.firmware.directory])
     board = [
         each
@@ -49,6 +47,12 @@ def requested(project: Project) -> dict[str, Assignment]:
         for each in read_options(path).assignments
     ]
     return last_words([*from_files, *board, *(each for each in asked if not each.path)])
+
+
+def _carries_over(option: Assignment) -> bool:
+    if option.is_string:  # projects keep passwords in them
+        return False
+    return option.name.startswith(_LOG_LEVELS) or not option.name.startswith(_OF_ANOTHER_BOARD)
 
 
 def check_options(project: Project, folder: Path) -> None:

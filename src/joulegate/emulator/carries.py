@@ -7,8 +7,8 @@ the host's compiler then drops those that nothing reads.
 
 from dataclasses import dataclass
 
-from joulegate.emulator.expressions import Register, Value, apply
-from joulegate.emulator.instruction import Arithmetic, Instruction
+from joulegate.emulator.expressions import Register, Value, apply, do
+from joulegate.emulator.instruction import Access, Arithmetic, Instruction
 
 _32 = Value("(i64.const 32)")
 
@@ -34,10 +34,15 @@ class Carries:
         """How many local variables it needs."""
         self._words: dict[int, _Word] = {}
         self._products: dict[frozenset[_Word], int] = {}
+        self._carried: dict[int, tuple[int, Value]] = {}
+        """The two terms of each wide number that is another plus the upper word of a third."""
         self._text = ""
 
     def text_of(self, instruction: Instruction) -> str | None:
         """A quicker form of its effect, if there is one."""
+        access = instruction.access
+        if access and isinstance(access.value, Register) and not instruction.effect.text:
+            return self._store(access, access.value)
         self._text = ""
         step, writes = instruction.arithmetic, instruction.whole.writes
         word = self._follow(step) if step else None
@@ -50,6 +55,14 @@ class Carries:
         if not (step and (wide := _exactly(word))):
             return None
         return self._text + step.result.set(apply("i32.wrap_i64", wide)).text
+
+    def _store(self, access: Access, register: Register) -> str | None:
+        """Straight from a wide number. Cranelift would work out its lower half all over again."""
+        wide = self._word(register).low_of
+        if wide is None or access.size != 4:
+            return None
+        base, offset = access.operands
+        return do(f"i64.store32 offset={offset}", base, _wide(wide)).text
 
     def _follow(self, step: Arithmetic) -> _Word | None:
         left, right = self._word(step.left), self._word(step.right)
@@ -70,8 +83,8 @@ class Carries:
     def _add(self, step: Arithmetic, left: _Word, right: _Word) -> _Word | None:
         for low, other, register in ((left, right, step.right), (right, left, step.left)):
             if low.low_of is not None:
-                total = apply("i64.add", _wide(low.low_of), self._widened(register))
-                return _Word(low_of=self._new_wide(total), sum_of=(low, other))
+                total = self._sum(low.low_of, self._widened(register), other.high_of is not None)
+                return _Word(low_of=total, sum_of=(low, other))
         highs = [each.high_of for each in (left, right) if each.high_of is not None]
         if len(highs) > 1 or not all(e.carries or e.high_of is not None for e in (left, right)):
             return None
@@ -80,6 +93,16 @@ class Carries:
             carries.remove(into)
             high = into[1]
         return _Word(high_of=high, carries=tuple(carries))
+
+    def _sum(self, wide: int, term: Value, is_carry: bool) -> int:
+        """The carry from the product before comes late, so it is added last."""
+        if not is_carry and wide in self._carried:
+            early, carry = self._carried[wide]
+            return self._new_wide(apply("i64.add", apply("i64.add", _wide(early), term), carry))
+        total = self._new_wide(apply("i64.add", _wide(wide), term))
+        if is_carry and not term.reads:  # so it stays as it is
+            self._carried[total] = wide, term
+        return total
 
     def _word(self, register: Register) -> _Word:
         return self._words.setdefault(register.reads, _Word())

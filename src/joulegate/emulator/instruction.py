@@ -56,14 +56,18 @@ class Access:
     @property
     def effect(self) -> Effect:
         """If the address is one of memory."""
-        # WebAssembly's own offsets cannot be negative.
-        base, offset = (self.base, self.offset) if self.offset >= 0 else (self.address, 0)
+        base, offset = self.operands
         width = "" if self.size == 4 else str(8 * self.size)
         if self.value:
             return do(f"i32.store{width} offset={offset}", base, self.value)
         assert self.register
         sign = width and ("_s" if self.signed else "_u")
         return self.register.set(apply(f"i32.load{width}{sign} offset={offset}", base))
+
+    @property
+    def operands(self) -> tuple[Value, int]:
+        """The base and offset for WebAssembly, whose own offsets cannot be negative."""
+        return (self.base, self.offset) if self.offset >= 0 else (self.address, 0)
 
     @property
     def address(self) -> Value:

@@ -60,7 +60,7 @@ def instruction(draw):
 
 
 def carry_chain(draw):
-    """A product and sums as compilers split them, each step now and then with a wrong register."""
+    """Products and sums as compilers split them, now and then with a store or a wrong register."""
     x, y, low, high, term, first, second = names = draw.sample(FREE[1:26], 7)
     steps = [("mulhu", high, x, y), ("mul", low, y, x)]
     steps += [("add", low, low, term), ("sltu", first, low, term), ("mv", term, low)]
@@ -72,10 +72,15 @@ def carry_chain(draw):
         ]
     )
     steps += [("mul", x, y, high), ("add", y, x, high), ("sltu", term, y, high)]
-    return [
-        f"{name} {','.join(draw.choice(names) if draw.random() < 0.03 else r for r in operands)}"
-        for name, *operands in steps
-    ]
+    steps += [("add", y, y, low), ("mulhu", x, x, high)]
+    lines = []
+    for name, *meant in steps:
+        operands = [draw.choice(names) if draw.random() < 0.03 else each for each in meant]
+        lines.append(f"{name} {','.join(operands)}")
+        if draw.random() < 0.3:
+            store = draw.choice(["sw", "sw", "sh", "sb"])
+            lines.append(f"{store} {operands[0]},{4 * draw.randrange(-32, 31)}(s0)")
+    return lines
 
 
 def case(draw, number):

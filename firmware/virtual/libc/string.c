@@ -14,17 +14,16 @@ static bool is_aligned(const void *address)
 }
 
 /* Each of these moves on past what it has written. */
+#define INLINED static inline __attribute__((always_inline))
 
-static inline __attribute__((always_inline)) void copy_bytes(uint8_t **out, const uint8_t **in,
-                                                             size_t count)
+INLINED void copy_bytes(uint8_t **out, const uint8_t **in, size_t count)
 {
     while (count--) {
         *(*out)++ = *(*in)++;
     }
 }
 
-static inline __attribute__((always_inline)) void copy_words(uint8_t **out, const uint8_t **in,
-                                                             size_t count)
+INLINED void copy_words(uint8_t **out, const uint8_t **in, size_t count)
 {
     word held[4];
     for (size_t i = 0; i < count; i++, *in += sizeof(word)) {
@@ -32,6 +31,13 @@ static inline __attribute__((always_inline)) void copy_words(uint8_t **out, cons
     }
     for (size_t i = 0; i < count; i++, *out += sizeof(word)) {
         *(word *)*out = held[i];
+    }
+}
+
+INLINED void fill_words(word **out, word fill, size_t count)
+{
+    while (count--) {
+        *(*out)++ = fill;
     }
 }
 
@@ -86,11 +92,15 @@ void *memset(void *to, int byte, size_t size)
         *out++ = (uint8_t)byte;
     }
     word *words = (word *)out, fill = (uint8_t)byte * 0x01010101u;
-    for (; size >= 4 * sizeof(word); size -= 4 * sizeof(word), words += 4) {
-        words[0] = words[1] = words[2] = words[3] = fill;
+    /* Long steps make up for Xtensa's loop, which has no branch. */
+    for (; __builtin_expect(size >= 64, false); size -= 64) {
+        fill_words(&words, fill, 16);
     }
-    for (; size >= sizeof(word); size -= sizeof(word)) {
-        *words++ = fill;
+    for (; size >= 16; size -= 16) {
+        fill_words(&words, fill, 4);
+    }
+    for (; size >= 4; size -= 4) {
+        fill_words(&words, fill, 1);
     }
     for (out = (uint8_t *)words; size; size--) {
         *out++ = (uint8_t)byte;

@@ -66,14 +66,14 @@ CHIP = Chip(
     ),
     bundled_pipeline=Pipeline(
         # Fitted.
-        load=0.718,
-        store=0.568,
-        compare=2.52,
-        multiply_high=1.89,
-        load_use=1.23,
-        branch=1.57,
-        taken=3.42,
-        call=6.02,
+        load=0.624,
+        store=0.547,
+        compare=2.66,
+        multiply_high=2.07,
+        load_use=1.17,
+        branch=1.48,
+        taken=3.1,
+        call=6.07,
         shift_left=-1,  # GCC's xtensa.md has it within the instruction that takes its result
         # Estimates.
         divide=12,
@@ -82,10 +82,10 @@ CHIP = Chip(
     ),
     drivers=Drivers(
         # Fitted.
-        heap_call=364,
-        rsa_call=2550,
-        rsa_word=26.8,
-        rsa_word_call=45.5,
+        heap_call=368,
+        rsa_call=2540,
+        rsa_word=27.2,
+        rsa_word_call=47.2,
         aes_block=341,
         sha_word=65.8,
         # Matched to what a real image takes.

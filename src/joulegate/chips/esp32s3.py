@@ -58,14 +58,14 @@ CHIP = Chip(
     ),
     bundled_pipeline=Pipeline(
         # Fitted. With `saltu`, a comparison costs next to nothing more.
-        load=0.481,
-        store=0.432,
-        compare=0.056,
-        multiply_high=0.874,
-        load_use=1.08,
-        branch=1.03,
-        taken=2.29,
-        call=3.61,
+        load=0.394,
+        store=0.414,
+        compare=0.181,
+        multiply_high=1.04,
+        load_use=1.03,
+        branch=0.949,
+        taken=2,
+        call=3.88,
         shift_left=-1,  # as on the ESP32
         # Estimates.
         divide=12,
@@ -74,9 +74,9 @@ CHIP = Chip(
     ),
     drivers=Drivers(
         # Fitted.
-        heap_call=313,
+        heap_call=315,
         rsa_call=2210,
-        rsa_word=24.5,
+        rsa_word=24.6,
         # Matched to what a real image takes.
         rsa_word_call=30,
         aes_call=5800,

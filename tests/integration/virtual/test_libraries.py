@@ -67,11 +67,30 @@ def test_64_bit_division(run):
         assert run("divide", given).output == struct.pack("<3Q", *divmod(dividend, divisor), signed)
 
 
-def test_bytes_are_moved_at_every_alignment(run):
+@pytest.mark.parametrize("target", ["esp32", "esp32c3"])
+def test_bytes_are_moved_at_every_alignment(target):
+    with rig_with(IN_C, IN_CXX, target=target) as rig:
+        check_moves(runner(rig))
+
+
+@pytest.mark.parametrize(("target", "is_slow"), [("esp32", False), ("esp32c3", True)])
+def test_only_rv32_copies_an_unaligned_source_byte_by_byte(target, is_slow):
+    with rig_with(IN_C, IN_CXX, target=target) as rig:
+        run, cycles = runner(rig), []
+        for source in (4, 5):
+            rig.take_profile()
+            run("move_bytes", bytes([0, source, 64]) + bytes(72))
+            profile = rig.take_profile().items()
+            cycles.append(sum(n for path, n in profile if path.endswith("_workload;memcpy")))
+    aligned, unaligned = cycles
+    assert unaligned > 3 * aligned > 0 if is_slow else unaligned == aligned > 0
+
+
+def check_moves(run):
     draw = random.Random(3)
     for _ in range(150):
-        to, source, size = draw.randrange(9), draw.randrange(9), draw.randrange(44)
-        room = draw.randbytes(52)
+        to, source, size = draw.randrange(9), draw.randrange(9), draw.randrange(140)
+        room = draw.randbytes(148)
         moved, filled = bytearray(room), bytearray(room)
         moved[to : to + size] = room[source : source + size]
         filled[to : to + size] = b"\xa5" * size

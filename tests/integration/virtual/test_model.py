@@ -23,4 +23,4 @@ def test_errors(chip):
 
     assert mean(error for row, error in big_numbers.items() if row.left_out) < 0.035
     assert {row for row, error in big_numbers.items() if error > 0.1} == set()
-    assert {row for row in rows if row.build == "hardware" and found[row] > 0.2} == set()
+    assert {row for row in rows if found[row] > 0.2} == set()

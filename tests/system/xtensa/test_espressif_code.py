@@ -82,7 +82,9 @@ class Supplicant:
         image = link([libraries(chip) / "libwpa_supplicant.a"], folder / "image.elf", ROUTINES)
         (own := folder / "give_a_heap.c").write_text(GIVE_A_HEAP)
         sources = [PORT_DIR / "bundled" / "heap.c", own]
-        units = port_units(sources, ["-DJG_HEAP_CALL_TICKS=0", "-DJG_IS_XTENSA"], inputs=GIVE_A_HEAP)
+        units = port_units(
+            sources, ["-DJG_HEAP_CALL_TICKS=0", "-DJG_IS_XTENSA"], inputs=GIVE_A_HEAP
+        )
         units = [each for each in units if each.source.name != "port.c"]
         elfs = [image, link_port(image, units, ["give_a_heap"])]
         self._machine = Machine(translate(elfs, Target(Pipeline()), [*ROUTINES, "give_a_heap"]))

@@ -27,9 +27,11 @@ def calling(*names, frame=16):
 @pytest.mark.parametrize(
     ("cost", "times"),
     [
-        ("instruction", 4 + 3 * 6),
+        ("instruction", 4 + 3 * 9),
         ("load", 1 + 3),
         ("store", 1),
+        ("compare", 2 * 3),
+        ("shift_left", 3),
         ("multiply", 3),
         ("divide", 3),
         ("load_use", 3),
@@ -41,7 +43,8 @@ def calling(*names, frame=16):
     ],
 )
 def test_each_cost_of_the_pipeline_is_charged_where_it_arises(cost, times, tmp_path):
-    loop = "1: lw a1,-4(sp); mul a2,a1,a1; div a3,a2,a0; addi a0,a0,-1; nop; bnez a0,1b"
+    loop = "1: lw a1,-4(sp); mul a2,a1,a1; div a3,a2,a0; addi a0,a0,-1; sll a4,a4,a0;"
+    loop += "slli a4,a4,2; sltu a5,a4,a0; slti a5,a4,1; bnez a0,1b"
     elf = assembled(tmp_path, run=f"sw a0,-4(sp); nop; {loop}; lw a0,-4(sp); ret")
     machine = rv32.emulated(elf, "run", target=Target(Pipeline(**{"instruction": 0, cost: 1.5})))
 

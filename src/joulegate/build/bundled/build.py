@@ -23,6 +23,9 @@ from joulegate.records.base import load
 
 _ELF, _SIZES = "joulegate.elf", "sizes.json"
 _CHANGED = "the firmware's sources changed while they were being built; run again"
+# At -Os GCC gives the word `inline` no weight, and Clang would raise its limit from 50 to 325.
+# Mbed TLS 4's big numbers are a third slower for the calls that stay.
+_AS_GCC = {"-Os": ["-mllvm=-inlinehint-threshold=50"]}
 
 
 def build(project: Project, sdkconfig: Sdkconfig, tree: Tree) -> Runnable:
@@ -88,36 +91,40 @@ def _files_of(folder: Path) -> set[Path]:
     return files | included_by(files, [folder / "include"])
 
 
+def _flags_for(level: str) -> list[str]:
+    return [level, *_AS_GCC.get(level, ())]
+
+
 def units(project: Project, sdkconfig: Sdkconfig, tree: Tree) -> Iterator[Unit]:
     header = macros.config_header(sdkconfig, tree.major)
     header_path = cached("headers", digest(header), lambda path: path.write_text(header))
-    level = sdkconfig.optimisation
+    level = _flags_for(sdkconfig.optimisation)
     core = core_dir(project)
     paths = [*macros.config_flags(header_path), *(f"-I{each}" for each in tree.header_folders)]
     library = digest(header, tree.headers_digest)
 
     private = [f"-I{folder}" for folder in tree.source_folders]
-    own_level = sdkconfig.library_optimisation
+    own_level = _flags_for(sdkconfig.library_optimisation)
     for source, content in tree.sources.items():
         if hooks := macros.hook_flags(sdkconfig, source):
             named = [hook.replace(str(PORT_DIR), "") for hook in hooks]
             inputs = digest(library, content, port_digest(), *named)
-            yield Unit(source, [own_level], [*paths, *private, *hooks], inputs)
+            yield Unit(source, own_level, [*paths, *private, *hooks], inputs)
         else:
-            yield Unit(source, [own_level], [*paths, *private], digest(library, content))
+            yield Unit(source, own_level, [*paths, *private], digest(library, content))
 
     paths = [*paths, f"-I{core / 'include'}"]
     inputs = digest(library, digest_files(core, _files_of(core)))
     for source in sorted(core.glob("src/*.c")):
-        yield Unit(source, [level], paths, inputs)
+        yield Unit(source, level, paths, inputs)
 
     firmware, compiler = project.settings.firmware, Compiler(sdkconfig.chip.has_fpu)
     own_paths = [*paths, *(f"-I{folder}" for folder in firmware.include_dirs)]
     own_paths.append(f"-fmacro-prefix-map={project.root}=.")
     for source in firmware.workloads:
         # Only the preprocessor knows what a user's file reads.
-        text = compiler.preprocess(source, [level, *own_paths])
-        yield Unit(source, [level], own_paths, digest(text))
+        text = compiler.preprocess(source, [*level, *own_paths])
+        yield Unit(source, level, own_paths, digest(text))
 
     own = [*sorted(PORT_DIR.glob("bundled/*.c")), *sorted(PORT_DIR.glob("drivers/*.c"))]
     yield from port_units(own, macros.driver_definitions(sdkconfig), [*paths, *private], inputs)

@@ -6,7 +6,7 @@ from joulegate.chips.chip import Chip
 # Raise this in any release that moves a figure through this package, the emulator or a toolchain.
 # It is part of the rig's identity, so users' baselines become `no-baseline`, and never a false
 # regression. tests/integration/virtual/test_revision.py fails until it is done.
-REVISION = 3
+REVISION = 4
 
 ROUND_TRIP_S = 0.05
 """A quarter of the 0.2 s that no clock shortens in Suárez-Albela et al. (2019), Table 3."""

@@ -23,7 +23,10 @@ class Capabilities:
 
 @dataclass(frozen=True)
 class Engines:
-    """The hardware's own time, in CPU cycles at the fastest clock. Both toolchains use it."""
+    """How long the CPU waits for the hardware, in cycles at the fastest clock.
+
+    Both toolchains use it.
+    """
 
     register_read: float
     """On top of the load."""

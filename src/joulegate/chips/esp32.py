@@ -50,19 +50,21 @@ CHIP = Chip(
         late_load_use=1,
         taken=3,  # one more than with five stages (ESP-IDF issue 85)
         multiply_use=1,  # GCC's xtensa.md
-        multiply_high=0.94,  # fitted
-        call=1.6,  # fitted
+        multiply_high=0.71,  # fitted
+        call=3.46,  # fitted
         divide=12,  # an estimate
         float_operation=1,  # an estimate
         window_spill=25,  # an estimate
     ),
     engines=Engines(
-        register_read=14.5,  # fitted
-        register_write=5.6,  # fitted
+        register_read=9.04,  # fitted
+        register_write=4.57,  # fitted
         rsa_step=1,  # 64 words in 19 us at 240 MHz (ESP32 forum, topic 23830)
-        aes_block=13,  # 11 to 15 (technical reference manual)
-        sha_block=80,  # 60 to 100 (the same)
-        sha512_block=100,
+        # These run while the driver does, and are done before it next reads their state. By the
+        # technical reference manual AES takes 11 to 15 and SHA 60 to 100. In wolfSSL's
+        # port/Espressif/README.md, AES is within 0.2% as fast with a key of 256 bits as of 128.
+        aes_block=0,
+        sha_block=0,
     ),
     bundled_pipeline=Pipeline(
         # Fitted.
@@ -86,8 +88,8 @@ CHIP = Chip(
         rsa_call=2540,
         rsa_word=27.2,
         rsa_word_call=47.2,
-        aes_block=341,
-        sha_word=65.8,
+        aes_block=354,
+        sha_word=70.8,
         # Matched to what a real image takes.
         aes_call=1200,
         ghash_block=1060,

@@ -45,7 +45,9 @@ CHIP = Chip(
         divide=9,
     ),
     # The S3's engines and bus, at this chip's clock.
-    engines=Engines(register_read=15.7, register_write=4, rsa_step=2, aes_block=54, sha_block=100),
+    engines=Engines(
+        register_read=13.6, register_write=3.8, rsa_step=2, aes_block=54, sha_block=100
+    ),
     # These two are matched to what a real image takes on the pipeline above.
     bundled_pipeline=Pipeline(
         load=0.5, store=0.5, multiply_high=1, divide=9, load_use=1, branch=1, taken=3, call=5

@@ -37,8 +37,8 @@ CHIP = Chip(
     ),
     engines=Engines(
         # As on the C3.
-        register_read=15.7,
-        register_write=4,
+        register_read=13.6,
+        register_write=3.8,
         rsa_step=2,
         aes_block=54,
         sha_block=100,

@@ -41,15 +41,15 @@ CHIP = Chip(
         load_use=1,
         taken=2,
         multiply_use=1,
-        multiply_high=1,
-        call=1,
+        multiply_high=0.548,  # fitted
+        call=2.72,  # fitted
         divide=12,
         float_operation=1,
         window_spill=25,
     ),
     engines=Engines(
-        register_read=23.6,  # fitted
-        register_write=6.1,  # fitted
+        register_read=20.4,  # fitted
+        register_write=5.66,  # fitted
         rsa_step=3,  # two products of 64 words in 108 us (ESP32 forum, topic 23830)
         # With DMA, at nine tenths of the time that ESP-IDF's tests allow. Nothing is published.
         aes_block=80,

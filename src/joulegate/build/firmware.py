@@ -12,7 +12,7 @@ from joulegate.records.setup import RELEASE
 
 PACKAGED_FIRMWARE = ASSETS / "firmware"
 PROTOCOL = 3
-RELEASED_DIGEST = "510f56bf"
+RELEASED_DIGEST = "0921acc4"
 """`packaged_digest()` as released. A test holds the two together."""
 
 _CORE = Path("components", "joulegate")

@@ -22,7 +22,7 @@ from tests.support.own_workloads import project_with
 from tests.support.registers import Bus
 from tests.support.xtensa_assembler import Assembler
 
-COUNTS = {"dc65323b": "06f92664"}
+COUNTS = {"af7086a4": "b3448e06"}
 """A hash of the counts below, by a hash of all that tells users' baselines from this release's."""
 
 

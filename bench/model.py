@@ -6,6 +6,7 @@ With `--fit` it derives the chips' fitted costs again, which takes a few minutes
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,11 +27,13 @@ def show(rows: Sequence[Row], found: np.ndarray) -> None:
     for row, error in zip(rows, found, strict=True):
         start = f"{row.chip:9}{row.build:10}{row.operation:15}{row.size:6}"
         print(f"{start}{row.us:13,.1f}{error:+15.1%}{'  left out' * row.left_out}")
-    groups = [(row.chip, row.family, "left out" if row.left_out else "in the fit") for row in rows]
-    for group in sorted(set(groups)):
-        sizes = abs(found[[each == group for each in groups]])
-        figures = f"{len(sizes)} rows, mean error {sizes.mean():.1%}, worst {sizes.max():.1%}"
-        print(f"{', '.join(group)}: {figures}")
+    groups: dict[str, list[float]] = defaultdict(list)
+    for row, error in zip(rows, abs(found), strict=True):
+        use = "left out" if row.left_out else "in the fit"
+        for family in (row.family, "everything"):
+            groups[f"{row.chip}, {family}, {use}"].append(error)
+    for name, sizes in sorted(groups.items()):
+        print(f"{name}: {len(sizes)} rows, mean error {np.mean(sizes):.1%}, worst {max(sizes):.1%}")
 
 
 def show_handshakes(mbedtls: Path) -> None:

@@ -41,38 +41,40 @@ CHIP = Chip(
         load_use=1,
         taken=2,
         multiply_use=1,
-        multiply_high=1,
-        call=1,
+        multiply_high=0.548,  # fitted
+        call=2.72,  # fitted
         divide=12,
         float_operation=1,
         window_spill=25,
     ),
     engines=Engines(
-        register_read=23.6,  # fitted
-        register_write=6.1,  # fitted
+        register_read=20.4,  # fitted
+        register_write=5.66,  # fitted
         rsa_step=3,  # two products of 64 words in 108 us (ESP32 forum, topic 23830)
         # With DMA, at nine tenths of the time that ESP-IDF's tests allow. Nothing is published.
         aes_block=80,
         sha_block=150,
         sha512_block=300,  # taken to be as fast for each byte
     ),
-    # Fitted, but for division and floats.
     bundled_pipeline=Pipeline(
-        instruction=0.936,
-        load=0.54,
-        store=0.466,
-        multiply_high=1.38,
-        load_use=1.08,
-        branch=1.07,
-        taken=2.48,
-        call=3.71,
+        # Fitted. With `saltu`, a comparison costs next to nothing more.
+        load=0.394,
+        store=0.414,
+        compare=0.181,
+        multiply_high=1.04,
+        load_use=1.03,
+        branch=0.949,
+        taken=2,
+        call=3.88,
+        shift_left=-1,  # as on the ESP32
+        # Estimates.
         divide=12,
         float_operation=1,
         float_divide=60,
     ),
     drivers=Drivers(
         # Fitted.
-        heap_call=312,
+        heap_call=315,
         rsa_call=2210,
         rsa_word=24.6,
         # Matched to what a real image takes.

@@ -108,7 +108,8 @@ def calibrate(
         moved, repeats = [], [each.run.tested for each in stored]
     else:
         # First, since these are the runs that a missing toolchain or a wrong folder stops.
-        moved = [recording([run_of(build)], rig, stalls) for build in _padded(project, padded)]
+        builds = _padded(project, padded) if baseline.setup.image else []  # else only applications
+        moved = [recording([run_of(build)], rig, stalls) for build in builds]
         repeats = [run_of(project) for _ in range(runs or CALIBRATION_RUNS)]
     unchanged = recording(repeats, rig, stalls)
     with lock_baseline(project.baseline_path):

@@ -109,7 +109,7 @@ class RunWriter:
         config = self._config
         if self._usage_error or (ended_early and not self._outcomes.selected):
             return
-        if len({setup.image for setup in self._setups}) > 1:
+        if len({setup.image for setup in self._setups if setup.image}) > 1:
             raise UsageError("the firmware's sources changed while the workers built it; run again")
         project = project_of(config)
         if not self._outcomes.selected and project.rig.tests and not config.option.rig:

@@ -173,6 +173,17 @@ def test_each_cell_has_its_own_image_on_the_board(project, board):
     assert list(setup.applications) == ["build"]
 
 
+def test_a_run_may_begin_with_an_application_and_go_on_to_joulegates_firmware(project, board):
+    write_build(project.root / "build", [QUICK])
+    tests = f"def test_a(bench): bench.app('build', {PHASES})\ndef test_b(bench): bench.idle()"
+    project.write("test_both.py", tests)
+
+    process = start_pytest(project, "test_both.py")
+    output = process.communicate()[0]
+
+    assert process.returncode == Verdict.NO_BASELINE.exit_code, output
+
+
 DRIVEN = """
 def test_publish(dut, bench):
     dut.expect("ready")

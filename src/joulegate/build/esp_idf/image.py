@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from elftools.common.exceptions import ELFError
 
-from joulegate.build.esp_idf.efuses import refuse_burning
 from joulegate.build.esp_idf.elf import elf_compiler, elf_sizes
 from joulegate.build.esp_idf.options import CONFIG_FILES, check_options
 from joulegate.build.esp_idf.recipe import (
@@ -25,7 +24,7 @@ from joulegate.build.sizes import Sizes
 from joulegate.config.project import SETTINGS_FILE, Project
 from joulegate.errors import UsageError
 from joulegate.files import MIB, read_bytes, read_json
-from joulegate.options.sdkconfig import BUILT_CONFIG, load_sdkconfig
+from joulegate.options.sdkconfig import load_sdkconfig
 from joulegate.records.base import load
 
 T = TypeVar("T")
@@ -93,7 +92,6 @@ class Image:
                 f"{wanted}; use that one, or set `esp_idf` under [firmware]"
             )
         check_options(project, self.folder)
-        refuse_burning(read_json(self.folder / BUILT_CONFIG, 16 * MIB))
 
     def check_fresh(self, project: Project) -> None:
         """That it was built from what is here now."""

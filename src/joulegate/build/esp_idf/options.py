@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from joulegate.build.esp_idf.efuses import refuse_burning
 from joulegate.build.firmware import firmware_dir
 from joulegate.config.project import Project
 from joulegate.errors import UsageError, suggestion
@@ -15,7 +16,6 @@ from joulegate.options.syntax import Assignment, last_words, read_options
 
 _OURS = "CONFIG_JOULEGATE_"
 CONFIG_FILES = (BUILT_CONFIG, "config/kconfig_menus.json")
-_BURN_EFUSES = ("SECURE_BOOT", "SECURE_FLASH_ENC_ENABLED", "BOOTLOADER_APP_ANTI_ROLLBACK")
 
 # A product's sdkconfig describes its own board too. On the rig's, these would burn eFuses, silence
 # the serial link, print the network's keys, need a second radio or the date, take the watchdog away
@@ -62,8 +62,7 @@ def check_options(project: Project, folder: Path) -> None:
         resolved, menus = (read_json(folder / name, 16 * MIB) for name in CONFIG_FILES)
         if (target := resolved["IDF_TARGET"]) != sdkconfig.chip.target:
             raise UsageError(f"{folder} is built for {target}, not {sdkconfig.chip.target}")
-        if name := next(filter(resolved.get, _BURN_EFUSES), None):
-            raise UsageError(f"CONFIG_{name} would burn the board's eFuses for good; turn it off")
+        refuse_burning(resolved)
         options = requested(project).items()
         binding = {name: each for name, each in options if _is_binding(each, sdkconfig)}
         check_resolved(binding, resolved, menus)

@@ -43,20 +43,17 @@ class XtensaCompiler(Compiler):
         features = (f"-Xclang={each}" for each in _TO_ENABLE)
         return ["--target=xtensa", "-ffunction-sections", "-fdata-sections", *features]
 
+    def preprocess(self, source, arguments):
+        return self._text_of(source, "-E", "-P", *arguments)
+
+    def _text_of(self, source, *flags):
+        headers = ["-nostdinc", *(f"-isystem{ZIG_LIB / folder}" for folder in _HEADERS)]
+        quiet = ["-w", "-fno-crash-diagnostics"]
+        return _run("clang-22", *self.target, *headers, *flags, *quiet, "-o-", source).stdout
+
     def _clang(self, source, *arguments):
         *flags, _, path = arguments
-        headers = ["-nostdinc", *(f"-isystem{ZIG_LIB / folder}" for folder in _HEADERS)]
-        text = _run(
-            "clang-22",
-            *self.target,
-            *headers,
-            *flags,
-            "-S",
-            "-w",
-            "-fno-crash-diagnostics",
-            "-o-",
-            source,
-        ).stdout
+        text = self._text_of(source, *flags, "-S")
         assemble = ["clang-22", "-cc1as", "-triple", "xtensa", "-filetype", "obj", *_TO_ENABLE]
         _run(*assemble, "-o", path, stdin=_LITERAL.sub(_IN_ITS_OWN_POOL, text))
 

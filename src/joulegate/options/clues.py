@@ -28,8 +28,8 @@ class Clue(NamedTuple):
 
 def text_of(path: Path) -> str:
     """Clues are ASCII, so the encoding of the comments around them does not matter."""
-    data = read_bytes(path, 16 * MIB).translate(None, b"\0\r")  # UTF-16 has a 0 with each
-    return data.decode("utf-8-sig", errors="ignore")
+    data = read_bytes(path, 16 * MIB).replace(b"\0", b"")  # UTF-16 has one with each letter
+    return b"\n".join([*data.splitlines(), b""]).decode("utf-8-sig", errors="ignore")
 
 
 def line_at(text: str, position: int) -> int:

@@ -235,9 +235,9 @@ def test_files_that_a_script_gives_to_a_build_must_be_stated(load, files):
     assert load({}, toml=CHOSEN).values[MSS] == "600"
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "gbk"])
-def test_a_script_is_read_in_any_encoding(load, root, encoding):
-    (root / "build.ps1").write_text("# 编译\nidf.py set-target esp32c3", encoding=encoding)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-16", "\r\n"), ("gbk", "\r")])
+def test_a_script_is_read_in_any_encoding(load, root, encoding, newline):
+    (root / "build.ps1").write_text("# 编译\nidf.py set-target esp32c3", encoding, newline=newline)
     with pytest.raises(UsageError, match=r"build\.ps1:2 says esp32c3"):
         load()
 

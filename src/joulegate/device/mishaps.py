@@ -24,6 +24,12 @@ _SOFTWARE = {0x3, 0xC}
 _WATCHDOGS = {0x7, 0x8, 0x9, 0xB, 0xD, _RTC_WATCHDOG, 0x11, 0x12}
 _FROM_OUTSIDE = {0x1, 0x15, 0x16}
 """Power-on, which the EN pin looks like, and the USB port's two."""
+_ERROR = re.compile(rb"(^|\x1b\[0;31m)E \([\d:.]+\) ")
+"""ESP_LOGE, with either kind of timestamp."""
+
+
+def is_error(line: bytes) -> bool:
+    return bool(_ERROR.search(line))
 
 
 def is_reset(line: bytes) -> bool:

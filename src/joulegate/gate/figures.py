@@ -59,7 +59,10 @@ def summarise(metric: Metric, values: Sequence[float], stalls: bool) -> Figure:
     if metric.peak:
         return Figure(value=max(values), spread=0, n=len(values))
     spent, n, stalls_s = costs(metric, values), len(values), None
+    mean = deviation = None
     if by_best_tenth(metric, stalls) and n > 1:
+        if metric.phase:
+            mean, deviation = mean_and_deviation(spent)
         spent.sort()
         kept = math.ceil(n / 10)
         level = math.fsum(spent[:kept]) / kept
@@ -70,7 +73,17 @@ def summarise(metric: Metric, values: Sequence[float], stalls: bool) -> Figure:
     else:
         level, spread = mean_and_deviation(spent)
     spread = cost_spread(metric, level, spread)
-    return Figure(value=cost(metric, level), spread=spread, n=n, stalls_s=stalls_s)
+    value = cost(metric, level)
+    return Figure(
+        value=value, spread=spread, n=n, stalls_s=stalls_s, mean=mean, deviation=deviation
+    )
+
+
+def of_all(figure: Figure) -> Figure | None:
+    """The figure of all of an application's cycles, behind one of the best tenth."""
+    if figure.mean is None or figure.deviation is None:
+        return None
+    return Figure(value=figure.mean, spread=figure.deviation, n=figure.n, runs=figure.runs)
 
 
 def summarise_cell(samples: Samples, stalls: bool) -> dict[str, Figure]:
@@ -99,7 +112,14 @@ def pool(metric: Metric, runs: Sequence[Figure]) -> Figure:
     spread = cost_spread(metric, level, math.sqrt(variance * n) / len(runs))
     known = [run.stalls_s for run in runs if run.stalls_s is not None]
     stalls_s = sorted(chain(*known)) if known else None
-    return Figure(value=cost(metric, level), spread=spread, n=n, runs=len(runs), stalls_s=stalls_s)
+    pooled = Figure(
+        value=cost(metric, level), spread=spread, n=n, runs=len(runs), stalls_s=stalls_s
+    )
+    if means := [*filter(None, map(of_all, runs))]:
+        whole = pool(metric, means)
+        mean, deviation = rounded(whole.value, 6), rounded(whole.spread, 2)
+        return pooled.model_copy(update={"mean": mean, "deviation": deviation})
+    return pooled
 
 
 def change(before: float, now: float) -> float | None:

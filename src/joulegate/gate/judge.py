@@ -16,8 +16,10 @@ from joulegate.gate.figures import (
     costs,
     estimate,
     mean_and_deviation,
+    of_all,
     summarise,
 )
+from joulegate.gate.means import mean_threshold
 from joulegate.gate.stalls import StallTest
 from joulegate.gate.threshold import Z_EARLY_PASS, Z_INTERVAL, Threshold, unseen
 from joulegate.options.bearing import bearing_on
@@ -109,6 +111,8 @@ class Gate:
         """For each metric that needs more, how many samples to have in all at the next look."""
         gating = self._gating
         fewest = max(gating.min_requests, gating.long_run_requests * long_run)
+        if cell.floor and "min_requests" not in gating.model_fields_set:
+            fewest = max(fewest, min(phases.FEWEST_CYCLES, gating.max_requests))
         blind = self._not_measured(cell, samples, self._requests or fewest)
         totals = {
             name: self._next_look(cell, metric_named(name), samples.get(name, []), fewest)
@@ -147,7 +151,11 @@ class Gate:
         now = {name: estimate(name, taken) for name, taken in samples.items() if is_usable(taken)}
         was_under = phases.under_floor(before.cell, phases.values_of(before))
         both = was_under.keys() & phases.under_floor(cell, now)
-        return {name for name in both if len(samples[name]) >= fewest}
+        return {
+            name
+            for name in both
+            if len(samples[name]) >= fewest and not phases.cycles_seen(cell, name, samples)
+        }
 
     def _next_look(self, cell: Cell, metric: Metric, values: list[float], requests: int) -> int:
         n = len(values)
@@ -173,8 +181,16 @@ class Gate:
         if threshold is None:
             return True
         now = self._figure(metric, values)
-        doubtful = self._stall_chance(cell, threshold, now) < _SUSPICIOUS
-        return threshold.settled(now) and not doubtful and not _swings(threshold, values)
+        if not threshold.settled(now) or _swings(threshold, values):
+            return False
+        if (means := self._means(threshold, now)) and not means[0].settled(means[1]):
+            return threshold.verdict(now) is Verdict.REGRESSION
+        return self._stall_chance(cell, threshold, now) >= _SUSPICIOUS
+
+    def _means(self, threshold: Threshold, now: Figure) -> tuple[Threshold, Figure] | None:
+        """The test of an application's mean cycle, and the figure for it."""
+        test, figure = mean_threshold(threshold, self._last(threshold.metric)), of_all(now)
+        return (test, figure) if test and figure else None
 
     def _figure(self, metric: Metric, values: Sequence[float]) -> Figure:
         return summarise(metric, values, self._gating.stalls)
@@ -229,7 +245,7 @@ class Gate:
         layout = self._layout.get(metric.name, 0) if self._relinked(cell, metric) else 0
         best_tenth = by_best_tenth(metric, self._gating.stalls)
         least = self._least_tolerance(metric)
-        if cell.floor:
+        if cell.floor and not metric.exact:
             values = phases.values_of(self._entries[cell.id])
             least = phases.least_tolerance(cell.floor, metric, values)
         return Threshold(
@@ -278,15 +294,21 @@ class Gate:
             for name, now in figures.items()
         ]
         if cell.floor:
-            comparisons = phases.reviewed(cell, self._entries.get(cell.id), comparisons)
+            comparisons = phases.reviewed(cell, self._entries.get(cell.id), comparisons, samples)
         return [self._bounded(cell, each, samples.get(each.metric, ())) for each in comparisons]
 
     def _compare(
         self, cell: Cell, metric: Metric, now: Figure, values: Sequence[float]
     ) -> Comparison:
-        if threshold := self.threshold(cell, metric):
-            return _comparison(threshold, now, *self._weigh(cell, threshold, now, values))
-        return Comparison(metric=metric.name, verdict=Verdict.NO_BASELINE, now=now.value)
+        if not (threshold := self.threshold(cell, metric)):
+            return Comparison(metric=metric.name, verdict=Verdict.NO_BASELINE, now=now.value)
+        verdict, why = self._weigh(cell, threshold, now, values)
+        if verdict is not Verdict.REGRESSION and (means := self._means(threshold, now)):
+            test, figure = means
+            if test.verdict(figure) is Verdict.REGRESSION:
+                why = wording.in_some_cycles(test)
+                return _comparison(test, figure, Verdict.REGRESSION, why)
+        return _comparison(threshold, now, verdict, why)
 
     def _bounded(self, cell: Cell, comparison: Comparison, values: Sequence[float]) -> Comparison:
         metric = metric_named(comparison.metric)

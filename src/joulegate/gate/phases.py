@@ -8,12 +8,14 @@ from joulegate.records.cell import Cell, Floor
 from joulegate.records.metrics import (
     CHARGE,
     DURATION,
+    LOGGED_ERRORS,
     MEAN_CURRENT,
     PEAK_CURRENT,
     PHASE_ENERGY,
     QUIET_PEAK_MA,
     WHOLE_CYCLE,
     Metric,
+    Samples,
     Under,
     metric_named,
     phase_metric,
@@ -22,6 +24,8 @@ from joulegate.records.run import Comparison
 from joulegate.verdict import Verdict
 
 NOT_MEASURED = "not measured"
+FEWEST_CYCLES = 12
+"""So many meet a loss that falls on one cycle in four, 97 times in 100."""
 
 _TIMING_S = 0.005
 """A line's time is good to about this: a UART's FIFO and USB both hold it back."""
@@ -57,6 +61,15 @@ def under_floor(cell: Cell, values: Values) -> dict[str, Under]:
         if is_under:
             found[metric.name] = Under(least)
     return found
+
+
+def cycles_seen(cell: Cell, name: str, samples: Samples) -> int:
+    """In how many cycles a metric was above the floor, wherever its mean lies."""
+    metric = metric_named(name)
+    names = {name, *(phase_metric(metric.phase, each).name for each in (MEAN_CURRENT, DURATION))}
+    taken = {each: samples.get(each, []) for each in names}
+    cycles = (dict(zip(taken, values, strict=True)) for values in zip(*taken.values(), strict=False))
+    return sum(name not in under_floor(cell, cycle) for cycle in cycles)
 
 
 def shown(entry: Entry) -> Values:
@@ -131,7 +144,9 @@ def may_swing(threshold: Threshold) -> bool:
     return stalls_s is not None and len(stalls_s) < _USUAL_STALLS * cycles
 
 
-def reviewed(cell: Cell, before: Entry | None, given: Sequence[Comparison]) -> list[Comparison]:
+def reviewed(
+    cell: Cell, before: Entry | None, given: Sequence[Comparison], samples: Samples
+) -> list[Comparison]:
     """Each comparison once the floor and the cell's other metrics are heard."""
     now_under = under_floor(cell, {each.metric: each.now for each in given})
     was_under = under_floor(before.cell, values_of(before)) if before else {}
@@ -139,13 +154,17 @@ def reviewed(cell: Cell, before: Entry | None, given: Sequence[Comparison]) -> l
     for each in given:
         old = was_under.get(each.metric) if each.baseline is not None else None
         new = now_under.get(each.metric)
+        is_worse = old is not None and new is not None and each.verdict is Verdict.REGRESSION
+        seen = cycles_seen(cell, each.metric, samples) if is_worse else 0
         by_name[each.metric] = each if old is new is None else _at_floor(cell, each, old, new)
-    return [
-        each.model_copy(update={"verdict": Verdict.PASS, "message": ""})
-        if each.verdict is Verdict.REGRESSION and _no_loss(cell, each, by_name)
-        else each
-        for each in by_name.values()
-    ]
+        if seen > 1:
+            metric, taken = metric_named(each.metric), samples[each.metric]
+            message = (
+                f"{metric.title}: it has risen above the meter's floor in {seen} of {len(taken)} "
+                f"cycles, to as much as {metric.format(max(taken))}"
+            )
+            by_name[each.metric] = _ruled(by_name[each.metric], Verdict.REGRESSION, message)
+    return [_in_context(cell, each, by_name) for each in by_name.values()]
 
 
 def held_to(bound: float, cell: Cell, unseen: Comparison) -> Comparison:
@@ -157,7 +176,11 @@ def held_to(bound: float, cell: Cell, unseen: Comparison) -> Comparison:
         f"{metric.title}: {metric.format(unseen.shown_now)}, which does not show that it is at "
         f"most {metric.format(bound)}{finer_meter(cell, metric)}"
     )
-    return unseen.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "message": message})
+    return _ruled(unseen, Verdict.INCONCLUSIVE, message)
+
+
+def _ruled(each: Comparison, verdict: Verdict, message: str = "") -> Comparison:
+    return each.model_copy(update={"verdict": verdict, "message": message})
 
 
 def _at_floor(cell: Cell, each: Comparison, old: Under | None, new: Under | None) -> Comparison:
@@ -180,7 +203,7 @@ def _at_floor(cell: Cell, each: Comparison, old: Under | None, new: Under | None
     else:
         verdict = Verdict.IMPROVED if each.verdict is Verdict.IMPROVED else Verdict.PASS
         message = f"{both}{finer}"
-    return each.model_copy(update={"verdict": verdict, "message": message})
+    return _ruled(each, verdict, message)
 
 
 def finer_meter(cell: Cell, metric: Metric) -> str:
@@ -190,23 +213,36 @@ def finer_meter(cell: Cell, metric: Metric) -> str:
     return f"; a zeroed {kinds} could see it" if helps else ""
 
 
-def _no_loss(cell: Cell, worse: Comparison, by_name: Mapping[str, Comparison]) -> bool:
-    metric = metric_named(worse.metric)
+def _in_context(cell: Cell, each: Comparison, by_name: Mapping[str, Comparison]) -> Comparison:
+    """Less is not always better, nor more worse."""
+    metric, verdict = metric_named(each.metric), each.verdict
 
     def other(phase: str, quantity: str) -> Comparison:
-        return by_name.get(phase_metric(phase, quantity).name, worse)
+        return by_name.get(phase_metric(phase, quantity).name, each)
 
-    if metric.phase == cell.sleep:
-        # An application that wakes at fixed times sleeps for longer when it works faster.
-        causes = [other(WHOLE_CYCLE, DURATION)]
-        if metric.quantity != DURATION:
-            causes.append(other(metric.phase, MEAN_CURRENT))
-        same = all(cause.verdict.green for cause in causes)
-        return same and metric.quantity in (DURATION, CHARGE, PHASE_ENERGY)
-    # Cutting out an idle wait raises the mean current, and takes less charge.
-    charge = other(metric.phase, CHARGE)
-    is_cheaper = charge.baseline is not None and charge.now <= charge.baseline
-    return metric.quantity == MEAN_CURRENT and metric.phase != WHOLE_CYCLE and is_cheaper
+    if metric is LOGGED_ERRORS and verdict is Verdict.REGRESSION:
+        return _ruled(each, verdict, f"{each.message}. Work that fails is no saving: see the log")
+    if metric.phase == cell.sleep and metric.quantity in (DURATION, CHARGE, PHASE_ENERGY):
+        # An application that wakes at fixed times sleeps for whatever its work leaves.
+        period, current = other(WHOLE_CYCLE, DURATION), other(metric.phase, MEAN_CURRENT)
+        is_duration = metric.quantity == DURATION
+        if verdict is Verdict.IMPROVED and is_duration and _rise(period) < _rise(each) / 2:
+            return _ruled(each, Verdict.REGRESSION, f"{each.message}. It wakes more often")
+        if verdict is Verdict.IMPROVED and (is_duration or current.verdict is not verdict):
+            return _ruled(each, Verdict.PASS)
+        is_excused = period.verdict.green and (is_duration or current.verdict.green)
+    elif metric.quantity == MEAN_CURRENT and metric.phase not in (WHOLE_CYCLE, cell.sleep):
+        # Cutting out an idle wait raises the mean current, and takes less charge.
+        charge, duration = (other(metric.phase, name) for name in (CHARGE, DURATION))
+        is_shorter = (1 + (duration.change or 0)) ** 2 * (1 + (each.change or 0)) < 1
+        is_excused = is_shorter and _rise(charge) <= 0
+    else:
+        return each
+    return _ruled(each, Verdict.PASS) if verdict is Verdict.REGRESSION and is_excused else each
+
+
+def _rise(each: Comparison) -> float:
+    return each.now - (each.baseline or 0)
 
 
 def _of(metric: Metric, quantity: str, values: Values) -> float:

@@ -51,6 +51,11 @@ def beyond_limit(threshold: Threshold, values: Sequence[float], verdict: Verdict
     return text
 
 
+def in_some_cycles(threshold: Threshold) -> str:
+    limit = amount(threshold, threshold.limit)
+    return f"that is the mean, whose limit is {limit}: the loss falls on only some cycles"
+
+
 def more_stalls(metric: Metric, base: Figure, now: Figure) -> str:
     def stalls(figure: Figure) -> str:
         longest = f", for up to {max(figure.stalls_s):.3g} s" if figure.stalls_s else ""

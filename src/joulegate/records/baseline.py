@@ -39,6 +39,9 @@ class Figure(Record):
     """The value in the first baseline, once an update has replaced it."""
     stalls_s: list[float] | None = None
     """How late each stalled request was, where `value` is of the best tenth and leaves them out."""
+    mean: float | None = None
+    deviation: NonNegativeFloat | None = None
+    """Of all of an application's cycles, where `value` is of the best tenth."""
 
 
 class Entry(Record):

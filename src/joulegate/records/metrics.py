@@ -109,6 +109,10 @@ QUANTITIES = {
     PEAK_CURRENT: ("peak current", "mA"),
 }
 """What each phase has, with its title and unit."""
+LOGGED_ERRORS = Metric(
+    f"{WHOLE_CYCLE}.errors", "errors logged", "lines", exact=True, phase=WHOLE_CYCLE
+)
+"""A request that fails early would otherwise be a saving."""
 QUIET_PEAK_MA = 5
 """Under this, the highest of single readings is mostly the meter's noise."""
 
@@ -130,6 +134,8 @@ def phase_metric(phase: str, quantity: str) -> Metric:
 
 
 def find_metric(name: str) -> Metric | None:
+    if name == LOGGED_ERRORS.name:
+        return LOGGED_ERRORS
     phase, _, quantity = name.rpartition(".")
     if quantity in QUANTITIES and re.fullmatch(PHASE_NAME, phase):
         return phase_metric(phase, quantity)

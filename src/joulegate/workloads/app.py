@@ -1,17 +1,17 @@
 """The user's own application, left to itself: it wakes, works and sleeps, cycle after cycle."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 from joulegate.build.esp_idf.application import Application
 from joulegate.clock import slices
-from joulegate.device.mishaps import Mishaps
+from joulegate.device.mishaps import Mishaps, is_error
 from joulegate.errors import Crash, Fault, RigFault, UsageError
 from joulegate.meter.trace import Trace
 from joulegate.records.cell import RESET_AFTER, Cell
 from joulegate.records.detail import Detail
-from joulegate.records.metrics import QUANTITIES, WHOLE_CYCLE, phase_metric
+from joulegate.records.metrics import LOGGED_ERRORS, QUANTITIES, WHOLE_CYCLE, phase_metric
 from joulegate.rigs.base import Rig
 from joulegate.workloads import cutting
 from joulegate.workloads.application_probe import WORKLOAD, ApplicationProbe
@@ -57,10 +57,11 @@ def plan(
             raise UsageError("with reset_after_s, the first phase must begin at a line of the log")
         inputs[RESET_AFTER] = f"{reset_after_s:g} s"
     names = [WHOLE_CYCLE, *(phase.name for phase in parsed)]
+    metrics = [phase_metric(each, quantity) for each in names for quantity in QUANTITIES]
     application = cache(partial(Application, folder))
     return Plan(
         Cell(workload=WORKLOAD, params={"name": name}, inputs=inputs),
-        [phase_metric(each, quantity).name for each in names for quantity in QUANTITIES],
+        [metric.name for metric in (*metrics, LOGGED_ERRORS)],
         lambda rig: CycleProbe(rig, application(), parsed, timeout_s, reset_after_s),
         long_run,
         application,
@@ -109,6 +110,12 @@ class CycleProbe(ApplicationProbe):
         self._follower = Follower(self._phases, warms_up=warms_up)
         self._mishaps = Mishaps()
         self._marked_s = 0.0
+        self._errors_s: list[float] = []
+
+    def _book_cycle(self, cut: Callable[[], Mapping[str, Span]], from_s: float, to_s: float) -> None:
+        if self._book(cut):
+            errors = sum(from_s <= time_s < to_s for time_s in self._errors_s)
+            self.samples[LOGGED_ERRORS.name].append(errors)
 
     def _take_wakes(self, count: int) -> None:
         """A capture begins in the cycle before, so that it holds the edge of the first wake."""
@@ -134,7 +141,7 @@ class CycleProbe(ApplicationProbe):
             return cutting.cut(trace, self._names, edges_s, between_wakes=True)
 
         for cycle in cutting.cycles(marks, self._phases):
-            self._book(partial(cut, cycle))
+            self._book_cycle(partial(cut, cycle), cycle[1].time_s, cycle[-1].time_s)
 
     def _has_time(self, began_s: float) -> bool:
         return self._rig.clock.now() < began_s + _CAPTURE_S
@@ -160,7 +167,7 @@ class CycleProbe(ApplicationProbe):
                 )
             return cutting.cut(trace, self._names, [*edges_s, end_s], between_wakes=False)
 
-        self._book(cut)
+        self._book_cycle(cut, lines[0].time_s, end_s)
 
     def _stop(self, until_s: float) -> Trace:
         self._rig.clock.sleep(max(0, until_s - self._rig.clock.now()))
@@ -179,7 +186,9 @@ class CycleProbe(ApplicationProbe):
     def _mark_within(self, seconds: float) -> Mark | None:
         serial = self._rig.serial
         for timeout_s in slices(seconds):
-            if (line := serial.read_line(timeout_s)) and (phase := self._begun_by(line.text)):
+            if (line := serial.read_line(timeout_s)) and is_error(line.text):
+                self._errors_s.append(line.time_s)
+            if line and (phase := self._begun_by(line.text)):
                 # A line is timed by its end, and its phase began as it started to go out.
                 sent_s = line.time_s - (len(line.text) + 1) * serial.console.byte_s
                 self._marked_s = max(sent_s, self._marked_s + _SHORTEST_PHASE_S)

@@ -40,7 +40,7 @@ class ApplicationProbe:
         self._booked: list[Mapping[str, Span]] = []
         self._dropped = 0
 
-    def _book(self, cut: Callable[[], Mapping[str, Span]]) -> None:
+    def _book(self, cut: Callable[[], Mapping[str, Span]]) -> bool:
         """Samples that gaps in the capture leave in doubt are dropped, while they are the fewer."""
         try:
             spans = cut()
@@ -48,7 +48,7 @@ class ApplicationProbe:
             self._dropped += 1
             if self._dropped > len(self._booked) + _DROPPED_ANYWAY:
                 raise
-            return
+            return False
         self._booked.append(spans)
         for name, span in spans.items():
             for quantity, value in span.cost._asdict().items():
@@ -56,6 +56,7 @@ class ApplicationProbe:
         dearest = max((span.cost for span in spans.values()), key=lambda cost: cost.charge_mc)
         if dearest.mean_ma > self.floor.current_ma:
             self.supply_volts = round(dearest.energy_mj / dearest.charge_mc, 2)
+        return True
 
     def _check_awake(self, trace: Trace, start_s: float, end_s: float) -> None:
         """With low current no fault, a bypassed meter would pass for a great saving."""

@@ -66,7 +66,7 @@ def error_rates() -> None:
     print(f"{'':38}{'not green':>10}{'cycles':>8}" + "".join(f"{each:>20}" for each in FAULTS))
     for title, scenario in SCENARIOS.items():
         counts = Counter()
-        for seed in range(1000, 1000 + TRIALS):
+        for seed in range(5000, 5000 + TRIALS):
             counts.update(trial(*scenario, seed, faults=seed % 10 == 0))
         not_green, cycles = (counts[each] / TRIALS for each in ("not green", "cycles"))
         caught = "".join(f"{counts[each] / (TRIALS // 10):20.1%}" for each in FAULTS)

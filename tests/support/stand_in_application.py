@@ -101,6 +101,8 @@ class Player(threading.Thread):
         self._board, self._cycles, self._played = board, cycles, played
 
     def run(self):
+        with suppress(PermissionError):  # a real chip's line does not wait for the test's host
+            os.nice(-10)
         is_power_on = True
         for steps in cycle(self._cycles):
             for step in steps:

@@ -14,7 +14,12 @@ from joulegate.github.esp_idf import provide_esp_idf
 from joulegate.github.firmware import build_for
 from joulegate.github.job import Job, add_to_summary, set_outputs, variable
 from joulegate.github.measure import measure, take_baseline
-from joulegate.github.plan import awaiting_firmware, hosted_rigs, results_folder, self_hosted_rigs
+from joulegate.github.plan import (
+    awaiting_firmware,
+    busy_rigs,
+    results_folder,
+    self_hosted_rigs,
+)
 from joulegate.github.proposal import propose
 from joulegate.github.status import set_status
 from joulegate.github.verdict import conclude, tell
@@ -51,7 +56,7 @@ def build_command(out: Path) -> None:
 def measure_command(rig: str | None, firmware: Path | None, reason: str | None) -> None:
     """Run the suite on a rig, into results/NAME."""
     whole, status = load_project(), 0
-    for project in map(whole.on_rig, [rig] if rig else hosted_rigs(whole)):
+    for project in map(whole.on_rig, [rig] if rig else busy_rigs(whole)):
         if firmware and project.rig.runs_esp_idf_image:
             own = firmware / project.rig_name
             project = project.with_options(firmware=(own if own.is_dir() else firmware).absolute())

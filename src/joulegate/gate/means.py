@@ -9,6 +9,9 @@ from joulegate.gate.figures import of_all
 from joulegate.gate.threshold import Threshold
 from joulegate.records.baseline import Figure
 
+_FURTHER = 2
+"""A slow day moves the mean further than it moves the best tenth."""
+
 
 @dataclass(frozen=True)
 class MeanThreshold(Threshold):
@@ -25,5 +28,5 @@ def mean_threshold(best: Threshold, last: int) -> MeanThreshold | None:
     """The network may hold the mean twice as far behind the best tenth as in the baseline."""
     if not (base := of_all(best.base)):
         return None
-    tolerance = max(best.limit, base.value - best.base.value)
+    tolerance = max(_FURTHER * best.limit, base.value - best.base.value)
     return MeanThreshold(best.metric, base, best.drift, tolerance, 0, best.z, last, stalls=True)

@@ -68,7 +68,9 @@ def cycles_seen(cell: Cell, name: str, samples: Samples) -> int:
     metric = metric_named(name)
     names = {name, *(phase_metric(metric.phase, each).name for each in (MEAN_CURRENT, DURATION))}
     taken = {each: samples.get(each, []) for each in names}
-    cycles = (dict(zip(taken, values, strict=True)) for values in zip(*taken.values(), strict=False))
+    cycles = (
+        dict(zip(taken, values, strict=True)) for values in zip(*taken.values(), strict=False)
+    )
     return sum(name not in under_floor(cell, cycle) for cycle in cycles)
 
 

@@ -1,8 +1,11 @@
 """Which rigs CI measures on, and where each leaves its files."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from joulegate.config.project import Project
+from joulegate.errors import UsageError
+from joulegate.suite.collect import selected_tests
 
 HOSTED_RIG = "virtual"
 """The first of the rigs that run on GitHub's own runners, and the name of their one job."""
@@ -18,6 +21,20 @@ def hosted_rigs(project: Project) -> list[str]:
     return list(dict.fromkeys([HOSTED_RIG, *further]))
 
 
+def busy_rigs(project: Project) -> list[str]:
+    """The hosted rigs, but for any with no test and no baseline: only a board runs applications."""
+
+    def is_idle(rig: Project) -> bool:
+        if rig.rig_name not in rig.settings.rigs:
+            return True
+        with suppress(UsageError):  # its job will say why
+            return not rig.baseline_path.exists() and not selected_tests(rig)
+        return False
+
+    may_idle = bool(self_hosted_rigs(project))
+    return [n for n in hosted_rigs(project) if not (may_idle and is_idle(project.on_rig(n)))]
+
+
 def self_hosted_rigs(project: Project) -> dict[str, list[str]]:
     """Each rig that has a runner, with the labels that ask for it."""
     return {
@@ -27,19 +44,15 @@ def self_hosted_rigs(project: Project) -> dict[str, list[str]]:
     }
 
 
-def measured_rigs(project: Project, event_name: str) -> list[str]:
-    """No pull request reaches a self-hosted runner."""
-    self_hosted = () if event_name == "pull_request" else self_hosted_rigs(project)
-    return [*hosted_rigs(project), *self_hosted]
+def reached_rigs(project: Project, event_name: str) -> list[str]:
+    """The self-hosted rigs of a run. No pull request reaches one."""
+    return [] if event_name == "pull_request" else [*self_hosted_rigs(project)]
 
 
 def awaiting_firmware(project: Project, event_name: str) -> list[str]:
     """The rigs that have no results if the job `firmware` fails. With none, it does not run."""
-    return [
-        name
-        for name in measured_rigs(project, event_name)
-        if name not in hosted_rigs(project) or runs_esp_idf_image(project, name)
-    ]
+    hosted = (name for name in hosted_rigs(project) if runs_esp_idf_image(project, name))
+    return [*hosted, *reached_rigs(project, event_name)]
 
 
 def runs_esp_idf_image(project: Project, rig: str) -> bool:

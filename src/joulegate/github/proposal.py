@@ -10,7 +10,7 @@ from joulegate.github.comment import LIMIT_CHARACTERS, open_pull
 from joulegate.github.git import git
 from joulegate.github.job import Job, variable
 from joulegate.github.measure import copy_baseline, new_baseline_path
-from joulegate.github.plan import hosted_rigs, self_hosted_rigs
+from joulegate.github.plan import busy_rigs, self_hosted_rigs
 from joulegate.github.review import baseline_at, flag, looser_than
 from joulegate.records.base import load
 from joulegate.records.baseline import Baseline
@@ -33,7 +33,7 @@ def propose(project: Project, api: Api, job: Job, reason: str) -> str:
     """Open the pull request, or renew the open one, start its checks, and return its address."""
     if variable("GITHUB_REF_TYPE") != "branch":
         raise UsageError(f"{job.branch} is not a branch, so no pull request can target it")
-    rigs = [project.on_rig(name) for name in (*hosted_rigs(project), *self_hosted_rigs(project))]
+    rigs = [project.on_rig(name) for name in (*busy_rigs(project), *self_hosted_rigs(project))]
     for rig in rigs:
         if not new_baseline_path(rig).exists():
             raise RigFault(f"rig {rig.rig_name} delivered no baseline, so none is proposed")

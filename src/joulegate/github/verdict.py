@@ -16,11 +16,13 @@ from joulegate.github.job import Annotation, Job, add_to_summary
 from joulegate.github.plan import (
     HOSTED_RIG,
     awaiting_firmware,
+    busy_rigs,
     hosted_rigs,
-    measured_rigs,
+    reached_rigs,
     results_folder,
 )
 from joulegate.github.review import flag, looser_than
+from joulegate.github.status import waits_for_rigs
 from joulegate.github.watch import JobRecord, has_started, job_name, jobs_of
 from joulegate.records.results import Results, load_results
 from joulegate.records.run import RUN_FILE, Run
@@ -46,13 +48,19 @@ class Outcome:
     rigs: list[str]
     run: Run | None
     troubles: list[Trouble]
+    is_left_to_rigs: bool = False
+    """A pull request has nothing to measure, and a commit status holds it for the boards."""
 
     @property
     def verdict(self) -> Verdict:
+        if self.is_left_to_rigs:
+            return Verdict.PASS
         of_cells = self.run.verdict if self.run else Verdict.INCONCLUSIVE
         return worst([of_cells, *(trouble.verdict for trouble in self.troubles)])
 
     def markdown(self, rigs: list[str]) -> str:
+        if not set(rigs) & set(self.rigs):
+            return "Nothing was measured on GitHub's runners: only a board can run these tests."
         blocks = [
             f"{SYMBOLS[each.verdict]} **{each.verdict}:** {escape(each.message)}"
             for each in self.troubles
@@ -67,7 +75,8 @@ class Outcome:
 
 def conclude(project: Project, api: Api, job: Job) -> Outcome:
     """Merge the rigs' runs into the results folder."""
-    hosted, rigs = hosted_rigs(project), measured_rigs(project, job.event_name)
+    hosted = busy_rigs(project)
+    rigs = [*hosted, *reached_rigs(project, job.event_name)]
     folder, jobs = results_folder(project), jobs_of(api, job.run_id)
     parts = {rig: load_results(folder / rig) for rig in rigs if (folder / rig / RUN_FILE).exists()}
     runs = {rig: part.run for rig, part in parts.items()}
@@ -77,7 +86,7 @@ def conclude(project: Project, api: Api, job: Job) -> Outcome:
     faulty = [trouble.rig for trouble in troubles if trouble.verdict is Verdict.RIG_FAULT]
     clear_results(folder)
     run = _merge(project, list(parts.values()), [*parts, *faulty]) if parts or faulty else None
-    return Outcome(project, rigs, run, troubles)
+    return Outcome(project, rigs, run, troubles, not rigs and waits_for_rigs(project, job))
 
 
 def _merge(project: Project, parts: list[Results], rigs: list[str]) -> Run | None:
@@ -131,7 +140,7 @@ def tell(outcome: Outcome, api: Api, job: Job, pull: Pull | None) -> None:
     hosted = hosted_rigs(outcome.project)
     self_hosted = [rig for rig in outcome.rigs if rig not in hosted]
     vanished = outcome.run and any(each.vanished for each in outcome.run.cells)
-    if self_hosted or outcome.troubles or vanished:
+    if self_hosted or outcome.troubles or vanished or not outcome.rigs:
         add_to_summary(outcome.markdown(outcome.rigs))
     if not pull:
         return

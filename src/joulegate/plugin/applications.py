@@ -22,17 +22,24 @@ from joulegate.suite.session import Session
 
 _CALL = re.compile(r"\.(app|measuring|(?<=bench\.)drive)\(")
 _OWN_PACKAGES = ("joulegate.", "pytest_embedded", "_pytest.")
+_DRIVEN = pytest.StashKey[list[Application]]()
 
 
 def caller(item: pytest.Item) -> Caller:
     """`test_report[fast]` has the cell `app[report-fast]`."""
     name = item.name.removeprefix("test_").removesuffix("]").replace("[", "-", 1)
-    return Caller(name, item.path.parent)
+    return Caller(name, item.path.parent, item.config.stash[_DRIVEN])
 
 
 def obstacle(item: pytest.Item, project: Project) -> str | None:
-    """It must be known at collection, since merging runs asks which tests a rig has."""
-    if _methods_called(item) and not runs_applications(project):
+    """It must be known at collection, since merging runs asks which tests a rig has.
+
+    A test that no rig would run is not left out: it fails on this one.
+    """
+    if not _methods_called(item) or runs_applications(project):
+        return None
+    rigs = map(project.on_rig, project.settings.rigs)
+    if any(each.rig.runs(item.name) and runs_applications(each) for each in rigs):
         return f"rig {project.rig_name} cannot run an application"
     return None
 
@@ -70,13 +77,17 @@ class Applications:
 
     def __init__(self, session: Callable[[], Session]) -> None:
         self._session = session
-        self._secrets: set[str] | None = None
+        self._driven: list[Application] = []
         self._owners: dict[str, object] = {}
         self._given_dut: object = None
 
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[_DRIVEN] = self._driven
+
     def hide(self, text: str) -> str:
         """A test that has a `dut` may quote or print its log."""
-        return text if self._secrets is None else hide(text, self._secrets)
+        secrets = (secret for each in self._driven for secret in each.secrets)
+        return hide(text, secrets) if self._driven else text
 
     def claim(self, item: pytest.Item, result: Result) -> None:
         """Two measurements under one id would be held to one baseline."""
@@ -105,8 +116,7 @@ class Applications:
 
     def _dut(self, app: Any) -> Any:
         def read() -> Application:
-            application = Application(_build_of(app))
-            self._secrets = {*(self._secrets or ()), *application.secrets}
+            self._driven.append(application := Application(_build_of(app)))
             return application
 
         return self._session().rig_running(read).serial.dut

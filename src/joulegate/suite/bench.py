@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
 
 from joulegate import plugins
+from joulegate.build.esp_idf.application import Application
 from joulegate.config.project import Project
 from joulegate.errors import UsageError
 from joulegate.payload import project_payload
@@ -48,6 +49,8 @@ class Caller:
 
     name: str
     folder: Path
+    driven: list[Application] = field(default_factory=list)
+    """Gets each application whose log the test may quote."""
 
 
 class Bench:
@@ -92,6 +95,8 @@ class Bench:
         """Call `body(dut)` after a reset, until the gate has decided on its `measuring` blocks."""
 
         def run(dut: Any, measuring: driven.Measuring) -> None:
+            if self._caller and plan.application and plan.application() not in self._caller.driven:
+                self._caller.driven.append(plan.application())
             self._measuring = measuring
             try:
                 body(dut)
@@ -99,7 +104,8 @@ class Bench:
                 self._measuring = None
 
         folder = self._find(build_dir)
-        return self.measure(driven.plan(folder, self._name(folder), run))
+        plan = driven.plan(folder, self._name(folder), run)
+        return self.measure(plan)
 
     def measuring(self, name: str = "block") -> AbstractContextManager[None]:
         """Measures what the device does inside it, in a test that has pytest-embedded's `dut`."""
@@ -112,6 +118,8 @@ class Bench:
 
     def _find(self, build_dir: str | os.PathLike[str]) -> Path:
         """Beside the test, as pytest-embedded looks for it, or else from the project's root."""
+        if not isinstance(build_dir, str | os.PathLike):
+            raise UsageError(f"the first argument is the build's folder, not {build_dir!r}")
         beside = self._caller.folder / build_dir if self._caller else None
         return beside if beside and beside.exists() else self.session.project.root / build_dir
 

@@ -92,6 +92,7 @@ class CycleProbe(ApplicationProbe):
         self._follow(warms_up=True)
         if reset_after_s:  # the first boot after flashing calibrates the radio and fills NVS
             self._next_mark()
+            self._mark_within(reset_after_s)  # it may yet crash as it shuts down
 
     def extend(self, wanted: Mapping[str, int]) -> None:
         while (missing := max(wanted.values()) - len(self._booked)) > 0:
@@ -112,7 +113,9 @@ class CycleProbe(ApplicationProbe):
         self._marked_s = 0.0
         self._errors_s: list[float] = []
 
-    def _book_cycle(self, cut: Callable[[], Mapping[str, Span]], from_s: float, to_s: float) -> None:
+    def _book_cycle(
+        self, cut: Callable[[], Mapping[str, Span]], from_s: float, to_s: float
+    ) -> None:
         if self._book(cut):
             errors = sum(from_s <= time_s < to_s for time_s in self._errors_s)
             self.samples[LOGGED_ERRORS.name].append(errors)

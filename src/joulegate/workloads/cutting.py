@@ -58,6 +58,8 @@ def crossing(trace: Trace, phase: Phase, start_s: float, end_s: float) -> float:
         if (step.current_ma > level.ma) != level.rising:
             since_s = step.end_s
         elif step.end_s - since_s >= _HOLD_S[level.rising]:
+            if since_s == start_s:
+                raise never_came(phase, "the current was that low as the phase before it began")
             return since_s
     outline_ma = trace.outline_ma(start_s, end_s, _LEVEL_BINS)
     low, high = min(outline_ma), max(outline_ma)

@@ -47,17 +47,24 @@ def parse_phases(given: Mapping[str, Marker]) -> list[Phase]:
     phases = [_phase(checked_name(name), marker) for name, marker in given.items()]
     if all(isinstance(phase.begins, Level) for phase in phases):
         raise UsageError("at least one phase must begin at a line of the log, to count cycles by")
+    first, last = phases[0], phases[-1]
+    if any(phase.name.lower() == "sleep" for phase in phases[:-1]):
+        raise UsageError("the last of `phases` is taken for the sleep, so put phase sleep last")
+    if isinstance(first.begins, Level) and not first.begins.rising:
+        raise UsageError(f"phase {first.name} is the wake, so it cannot begin at {first.marker}")
+    if isinstance(last.begins, Level) and last.begins.rising:
+        raise UsageError(f"phase {last.name} is the sleep, so it cannot begin at {last.marker}")
     return phases
 
 
 def _phase(name: str, marker: Marker) -> Phase:
-    if isinstance(marker, str) and marker.strip() and "\n" not in marker:
+    if isinstance(marker, str) and marker.strip() and not {"\r", "\n"} & {*marker}:
         return Phase(name, re.compile(re.escape(marker)), f'"{marker}"')
     if isinstance(marker, re.Pattern) and isinstance(marker.pattern, str) and not marker.search(""):
         return Phase(name, marker, f"/{marker.pattern}/{'i' * bool(marker.flags & re.IGNORECASE)}")
     if isinstance(marker, Mapping) and marker.keys() in ({"below_ma"}, {"above_ma"}):
         ((side, ma),) = marker.items()
-        if isinstance(ma, int | float) and 0 < ma < math.inf:
+        if isinstance(ma, int | float) and ma is not True and 0 < ma < math.inf:
             words = f"a current {side.removesuffix('_ma')} {ma:g} mA"
             return Phase(name, Level(ma, rising=side == "above_ma"), words)
     raise UsageError(

@@ -103,6 +103,17 @@ def test_a_cycle_that_goes_wrong_is_no_cheaper_cycle(measure, second, verdict, w
     assert not result.figures
 
 
+def test_a_request_that_fails_early_is_no_saving(measure, project):
+    failed = Step("send", "\x1b[0;31mE (1700) esp-tls: Failed to open new connection", 45, 0)
+    assert measure(QUICK).figures["cycle.errors"] == 0
+    api.update_baseline(project.load(), "first", stored=[measure.results])
+
+    result = measure(replacing(QUICK, ADDRESS, Step("send", ADDRESS, 105, 0.01), failed))
+
+    assert result.verdict is Verdict.REGRESSION
+    assert "errors logged: 0 lines -> 1 lines" in result.record.reason
+
+
 def test_a_bypassed_meter_is_no_saving(measure, project, board):
     project.rig["attempts"] = 1
     board.bus.inject("bypassed")
@@ -225,3 +236,26 @@ def test_a_pytest_embedded_test_gains_a_gate(project, board):
     assert panicked.verdict is Verdict.CRASH, output
     assert "joined lab-net with <secret>" in panicked.cells[0].log
     assert "hunter22" not in output + (project.root / "results/report.html").read_text()
+
+
+BY_HAND = """
+def test_by_hand(bench):
+    def body(dut):
+        with bench.measuring():
+            dut.expect("never printed", timeout=0.3)
+
+    bench.drive("build", body)
+"""
+
+
+def test_a_failed_expect_gives_no_secret_away(project, board):
+    write_build(project.root / "build", [obedient()], APP_WIFI_PASS="hunter22")
+    project.write("test_by_hand.py", BY_HAND)
+
+    process = start_pytest(project, "test_by_hand.py", "--junitxml=results/junit.xml")
+    output = process.communicate()[0]
+
+    assert "joined lab-net with <secret>" in output
+    assert process.returncode == Verdict.INCONCLUSIVE.exit_code
+    for name in ("junit.xml", "run.json", "report.html", "summary.md"):
+        assert "hunter22" not in output + (project.root / "results" / name).read_text()

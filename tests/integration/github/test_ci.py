@@ -285,3 +285,37 @@ def test_history_keeps_each_run_once_and_survives_a_refused_push(origin, tmp_pat
     assert len(list((tmp_path / "runs2").rglob("*.json"))) == 2
     assert git(origin, "rev-list", "--count", "joulegate-history") == "2"
     assert git(".", "status", "--porcelain") == "?? results/"
+
+
+@pytest.fixture
+def only_an_application(origin):
+    Path("joulegate.toml").write_text('rigs.bench = {kind = "board", runs_on = ["lab"]}')
+    Path("test_https.py").write_text("def test_cycle(bench): bench.app('build', {'a': 'b'})")
+    for name in ("firmware/sdkconfig.defaults", "tests/baselines/virtual.json"):
+        Path(name).unlink()
+
+
+@pytest.mark.usefixtures("only_an_application")
+@pytest.mark.parametrize("virtual", ["", 'rigs.virtual.kind = "virtual"'])
+def test_a_project_with_only_an_application_gets_its_boards_comment(api, virtual):
+    Path("joulegate.toml").write_text(f"{Path('joulegate.toml').read_text()}\n{virtual}")
+    Path("firmware/sdkconfig.defaults").touch() if virtual else ci("build", "--out=built")
+    api.add_pull("main", "c0ffee")
+    assert ci("measure").exit_code == 0
+    api.add_job("rigs / rig bench", "completed", "success")
+    run = run_of((CELL, noisy()), setup=BOARD, verdict=Verdict.PASS)
+    save_run(Path("results/bench/run.json"), run.model_copy(update={"whole": ["bench"]}))
+
+    assert (ci("verdict").exit_code, states(api, "c0ffee")) == (0, ["success"])
+    assert "bench" in api.comments[0]["body"]
+
+
+@pytest.mark.usefixtures("only_an_application")
+def test_its_pull_request_waits_for_the_board_and_a_forks_is_not_green(api, monkeypatch):
+    monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request")
+    start_by(pull := api.add_pull("topic", "beef"))
+    assert (ci("verdict").exit_code, states(api, "beef")) == (0, ["pending"])
+    assert "only a board can run these tests" in api.comments[0]["body"]
+
+    start_by(pull | {"head": pull["head"] | {"repo": None}})
+    assert ci("verdict").exit_code == Verdict.INCONCLUSIVE.exit_code

@@ -33,15 +33,22 @@ def test_code_size(bench):
 """
 
 
-def project_in(folder):
+def project_in(folder, board='{kind = "board"}'):
     options = ROOT / "firmware/sdkconfig.defaults"
-    (folder / "joulegate.toml").write_text(f'firmware.sdkconfig = ["{options}"]\n')
+    rigs = f'default_rig = "virtual"\nrigs.virtual.kind = "virtual"\nrigs.bench = {board}'
+    (folder / "joulegate.toml").write_text(f'firmware.sdkconfig = ["{options}"]\n{rigs}')
     (folder / "test_all.py").write_text(TESTS)
     return api.load_project(start=folder)
 
 
 def test_they_are_no_part_of_the_virtual_rigs_suite(tmp_path):
     assert list(selected_tests(project_in(tmp_path))) == ["test_all.py::test_code_size"]
+
+
+def test_one_that_no_rig_would_run_is_not_left_out(tmp_path):
+    project = project_in(tmp_path, '{kind = "board", cells = ["test_by_a_*"]}')
+
+    assert [*selected_tests(project)] == ["test_all.py::test_driven", "test_all.py::test_code_size"]
 
 
 def test_a_run_of_nothing_else_is_not_green(tmp_path):

@@ -82,6 +82,7 @@ def test_uneven_joins_raise_few_false_alarms_and_hide_no_slower_join():
     assert sum(each["not green"] for each in trials) <= 1
     assert sum(each["join +300 ms"] for each in trials) == 10
     assert sum(each["sleep 10 to 20 µA"] for each in trials) == 10
+    assert sum(each["retries 10% to 50%"] for each in trials) >= 8
 
 
 def test_a_calibration_of_one_cell_leaves_the_gate_about_as_sharp():
@@ -166,11 +167,53 @@ def test_a_burst_that_the_meter_catches_by_chance_keeps_no_cell_from_passing():
 
 
 def test_waking_more_often_is_a_loss():
-    assert worse(judged(steady(), steady(sleep=(2, 0.01)))) == {"cycle.mean_ma"}
+    assert "cycle.mean_ma" in worse(judged(steady(), steady(sleep=(2, 0.01))))
+    assert worse(judged(steady(), steady(sleep=(4.6, 0.01)))) == {"sleep.duration_s"}
+    unseen = judged(steady(sleep=(590, 0.01)), steady(sleep=(295, 0.01)), COARSE)
+    assert "It wakes more often" in unseen.cells[0].reason
+
+
+def test_a_shorter_sleep_is_no_gain_if_the_period_is_the_same():
+    run = judged(steady(), steady(join=(1.8, 125), sleep=(4.7, 0.01)))
+
+    assert words.figures(run.cells[0])["sleep.duration_s"].verdict is Verdict.PASS
+
+
+def sampled(every, cell, peak_ma=None, **changed):
+    """The last of `every` so many cycles is changed, and the gate takes as many as it wants."""
+    usual, odd = steady(), steady(**changed) | ({"sleep.peak_ma": [peak_ma]} if peak_ma else {})
+    supply = {name: (usual[name][:1] * (every - 1) + odd[name][:1]) * 100 for name in usual}
+    held_to = stored(cell, {name: values * 10 for name, values in usual.items()})
+    gate, taken = Gate(BoardSettings(), held_to, BARE), {}
+    while wanted := gate.wanted(cell, list(supply), taken):
+        taken = {name: values[: max(wanted.values())] for name, values in supply.items()}
+    return run_of(cell, taken, **vars(gate.judge(cell, list(supply), taken)))
 
 
 @pytest.mark.parametrize(
-    "phases", [model.PHASES | {"send": "got ip"}, dict(reversed(model.PHASES.items()))]
+    ("every", "cell", "changed", "metric"),
+    [
+        (10, FINE, {"sleep": (5, 0.1)}, "sleep.mean_ma"),
+        (5, COARSE, {"sleep": (5, 3)}, "sleep.mean_ma"),
+        (10, COARSE, {"peak_ma": 20}, "sleep.peak_ma"),
+        (3, FINE, {"sleep": (2.5, 0.01)}, "cycle.mean_ma"),
+        (2, FINE, {"join": (1.5, 175)}, "join.charge_mc"),
+        (2, FINE, {"send": (0.55, 105)}, "send.duration_s"),
+    ],
+)
+def test_a_loss_in_only_some_cycles_is_a_loss(every, cell, changed, metric):
+    assert metric in worse(sampled(every, cell, **changed))
+
+
+def test_one_very_slow_join_is_the_networks():
+    samples = {name: values * 10 for name, values in steady().items()}
+    once = {name: [values[0], *samples[name][1:]] for name, values in steady(join=(9, 125)).items()}
+
+    assert not {"join.duration_s", "join.charge_mc"} & worse(judged(samples, once))
+
+
+@pytest.mark.parametrize(
+    "phases", [model.PHASES | {"send": "got ip"}, {"join": ""} | model.PHASES]
 )
 def test_a_cycle_that_is_cut_in_another_way_has_no_baseline(phases):
     cell = FINE.model_copy(update={"inputs": as_inputs(parse_phases(phases))})

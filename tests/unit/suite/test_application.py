@@ -67,6 +67,14 @@ def test_each_phase_is_within_two_percent_though_the_sleep_is_marked_early_and_l
     assert {name: spans[name].cost.charge_mc for name in exact} == pytest.approx(exact, rel=0.02)
 
 
+def test_a_level_that_the_device_is_under_while_awake_begins_no_phase():
+    trace, _ = Simulation(cycle([(1, 100)]), spec=Ina219()).capture(0.3)
+    _, sleep = parse_phases({"boot": "rst:", "sleep": {"below_ma": 500}})
+
+    with pytest.raises(Crash, match="was that low as the phase before it began"):
+        cutting.crossing(trace, sleep, 0.1, 0.25)
+
+
 def mishap(*lines, **options):
     mishaps = Mishaps(**options)
     return next(filter(None, (mishaps.of(line.encode()) for line in lines)), None)
@@ -135,6 +143,11 @@ def test_an_earlier_phase_may_not_come_again():
         {"a": 5},
         {"a": {"below_ma": 5}},
         {"a": "a", "b": {"below_ma": float("nan")}},
+        {"a": "a", "b": {"below_ma": True}},
+        {"a": "a\r"},
+        {"sleep": "a", "boot": "b"},
+        {"a": {"below_ma": 5}, "b": "b"},
+        {"a": "a", "b": {"above_ma": 5}},
     ],
 )
 def test_phases_that_cannot_work_are_refused(phases):
@@ -160,22 +173,77 @@ def test_a_build_that_is_not_whole_is_refused(tmp_path, name, content):
         Application(tmp_path)
 
 
-def test_a_build_that_is_older_than_its_source_is_refused_where_it_was_made(tmp_path):
-    build, source = write_build(tmp_path / "build", []), tmp_path / "sensor.c"
+@pytest.fixture
+def built(tmp_path):
+    """A project just after `idf.py build`."""
+    build, main = write_build(tmp_path / "build", []), tmp_path / "main"
     description = {
         "idf_path": "/opt/esp/idf",
+        "project_path": str(tmp_path),
         "build_dir": str(build),
         "config_file": str(tmp_path / "sdkconfig"),
-        "build_component_info": {"main": {"dir": str(tmp_path), "sources": [str(source)]}},
+        "build_component_info": {"main": {"dir": str(main), "sources": [f"{main}/sensor.c"]}},
     }
     (build / "project_description.json").write_text(json.dumps(description))
-    for path in (source, build / ".ninja_log"):
-        path.touch()
-    os.utime(build / "sensor.bin", (0, 0))
+    (build / ".ninja_deps").write_bytes(b"# ninjadeps\n" + bytes(main / "used.hpp"))
+    main.mkdir()
+    saved(main / "sensor.c", 0)
+    for name in ("build.ninja", "sensor.bin", ".ninja_log"):
+        saved(build / name, 1)
+    return build
 
-    with pytest.raises(UsageError, match=r"stale: .*sensor\.c is newer"):
-        Application(build)
-    assert Application(build.rename(tmp_path / "downloaded")).target == "esp32"
+
+def saved(path, time_s):
+    path.touch()
+    os.utime(path, (time_s, time_s))
+
+
+@pytest.mark.parametrize(
+    ("name", "ninja_ran_since"),
+    [
+        ("main/sensor.c", True),
+        ("main/used.hpp", True),  # and the build failed
+        ("sdkconfig", True),  # menuconfig is one of its targets
+        ("CMakeLists.txt", False),
+        ("main/server.pem", False),
+        ("main/Kconfig.projbuild", False),
+    ],
+)
+def test_a_build_older_than_its_source_is_refused_where_it_was_made(built, name, ninja_ran_since):
+    saved(built.parent / name, 2)
+    saved(built / ".ninja_log", 3 if ninja_ran_since else 1)
+
+    with pytest.raises(UsageError, match=f"stale: .*{name} is newer"):
+        Application(built)
+    assert Application(built.rename(built.with_name("downloaded"))).target == "esp32"
+
+
+def test_a_later_build_answers_for_an_unused_header_but_not_for_a_lost_source(built):
+    saved(built.parent / "main/unused.h", 2)
+    saved(built / ".ninja_log", 3)
+    assert Application(built).target == "esp32"
+
+    (built.parent / "main/sensor.c").unlink()
+    with pytest.raises(UsageError, match=r"sensor\.c is gone"):
+        Application(built)
+
+
+@pytest.mark.parametrize(
+    ("quoted", "shown"),
+    [
+        ("last 100 chars: orse battery!", "last 100 chars: <secret>!"),
+        ("'correct hor...", "'<secret>..."),
+        (repr("on café 2.4".encode()), "b'on <secret>'"),
+        ("POST /hooks/T0123456789abcdefghijk", "POST /hooks/<secret>"),
+        ("correct horse battery", "<secret>"),
+        ("", ""),
+    ],
+)
+def test_a_secret_is_hidden_though_it_is_cut_or_escaped(tmp_path, quoted, shown):
+    url = "https://example.com/hooks/T0123456789abcdefghijk"
+    build = write_build(tmp_path, [], PASS="correct horse battery", SSID="café 2.4", URL=url)
+
+    assert hide(quoted, Application(build).secrets) == shown
 
 
 def test_secrets_stay_out_of_the_log_and_the_stored_options(tmp_path):

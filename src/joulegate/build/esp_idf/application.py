@@ -14,7 +14,11 @@ from joulegate.options.sdkconfig import BUILT_CONFIG
 from joulegate.records.detail import Build
 
 _SECRET_NAME = re.compile(r"PASS|PSK|SSID|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|(^|_)(PWD?|PIN|POP)$")
-_SECRET_OF_URL = re.compile(r"(?<=//)[^/@]+(?=@)|(?<=\?).+")
+_SECRET_OF_URL = re.compile(r"(?<=//)[^/@]+(?=@)|(?<=\?).+|(?<=[^/]/)[^/?]{20,}")
+"""Its user, its query, and a token in its path, as a webhook has."""
+_INPUTS = re.compile(
+    r"Kconfig.*|CMakeLists\.txt|.*\.(h|hh|hpp|inc|cmake|yml|csv|lf|ld|pem|crt|der)"
+)
 _USB_CONSOLES = ("ESP_CONSOLE_USB_SERIAL_JTAG", "ESP_CONSOLE_USB_CDC")
 _REBUILD = "run `idf.py build`"
 
@@ -52,13 +56,15 @@ class Application:
             versions={"ESP-IDF": version.rstrip(b"\0").decode(errors="replace")},
             options=_options(config),
         )
-        if newer := self._newer_than(app):
-            raise UsageError(f"{self.folder} is stale: {newer} is newer; {_REBUILD}")
+        if changed := self._changed_since(app):
+            how = "is newer" if changed.exists() else "is gone"
+            raise UsageError(f"{self.folder} is stale: {changed} {how}; {_REBUILD}")
 
-    def _newer_than(self, app: Path) -> Path | None:
+    def _changed_since(self, app: Path) -> Path | None:
         """A source or option that the image lacks. Times say nothing of a build made elsewhere."""
         described, log = self.folder / "project_description.json", self.folder / ".ninja_log"
-        if not (described.is_file() and log.is_file()):
+        plan = self.folder / "build.ninja"
+        if not all(file.is_file() for file in (described, log, plan)):
             return None
         description = read_json(described, 16 * MIB)
         if Path(description["build_dir"]).resolve() != self.folder.resolve():
@@ -66,11 +72,24 @@ class Application:
         components = description.get("build_component_info", {}).values()
         own = [each for each in components if not each["dir"].startswith(description["idf_path"])]
         compiled = [Path(name) for each in own for name in each["sources"]]
-        # An edit to these need not change the image, so any later build answers for them.
-        read = [header for each in own for header in Path(each["dir"]).rglob("*.h")]
+        if gone := [file for file in compiled if not file.exists()]:
+            return gone[0]
+        project = Path(description["project_path"])
+        found = [
+            *(file for each in own for file in Path(each["dir"]).rglob("*")),
+            project / "CMakeLists.txt",
+            *project.glob("partition*.csv"),
+        ]
+        read = [f for f in found if _INPUTS.fullmatch(f.name) and not f.is_relative_to(self.folder)]
+        dependencies = self.folder / ".ninja_deps"
+        paths = dependencies.read_bytes() if dependencies.is_file() else b""
+        included = [file for file in read if bytes(file) in paths]
+        # Ninja's log is written by a build that fails, and by menuconfig. So it answers only for
+        # the files that need not change the image.
         for files, product in (
-            ([*compiled, self.folder / "config" / "sdkconfig.h"], app),
-            ([*read, Path(description["config_file"])], log),
+            ([*compiled, *included, self.folder / "config" / "sdkconfig.h"], app),
+            ([Path(description["config_file"])], plan),
+            (read, log),
         ):
             made_s = product.stat().st_mtime
             if newer := [file for file in files if file.exists() and file.stat().st_mtime > made_s]:

@@ -38,6 +38,7 @@ _FEW_RUNS_MARGIN = 1.25
 _FEW_STEPS = 3
 _USUAL_STALLS = 1 / 8
 _STALL_SPREADS = 6
+_TOO_GOOD = -0.75
 
 Values = Mapping[str, float]
 """A cell's figures, by metric."""
@@ -224,11 +225,16 @@ def _in_context(cell: Cell, each: Comparison, by_name: Mapping[str, Comparison])
 
     if metric is LOGGED_ERRORS and verdict is Verdict.REGRESSION:
         return _ruled(each, verdict, f"{each.message}. Work that fails is no saving: see the log")
+    is_work = metric.phase in cell.phases and metric.phase != cell.sleep
+    is_quicker = verdict is Verdict.IMPROVED and metric.quantity == DURATION
+    if is_work and is_quicker and (each.change or 0) < _TOO_GOOD:
+        doubt = "Its work may have failed or been left out; if not, update the baseline"
+        return _ruled(each, Verdict.INCONCLUSIVE, f"{each.message}. {doubt}")
     if metric.phase == cell.sleep and metric.quantity in (DURATION, CHARGE, PHASE_ENERGY):
         # An application that wakes at fixed times sleeps for whatever its work leaves.
         period, current = other(WHOLE_CYCLE, DURATION), other(metric.phase, MEAN_CURRENT)
         is_duration = metric.quantity == DURATION
-        if verdict is Verdict.IMPROVED and is_duration and _rise(period) < _rise(each) / 2:
+        if is_quicker and _rise(period) < _rise(each) / 2:
             return _ruled(each, Verdict.REGRESSION, f"{each.message}. It wakes more often")
         if verdict is Verdict.IMPROVED and (is_duration or current.verdict is not verdict):
             return _ruled(each, Verdict.PASS)

@@ -156,6 +156,10 @@ def test_cutting_out_an_idle_wait_is_no_loss_though_the_mean_current_rises():
     assert "join.mean_ma" in worse(judged(steady(), steady(join=(1.5, 150))))
 
 
+def test_a_phase_that_all_but_vanishes_is_no_gain():
+    assert judged(steady(), steady(send=(0.05, 105))).verdict is Verdict.INCONCLUSIVE
+
+
 def test_a_longer_sleep_is_no_loss_if_the_period_is_the_same():
     assert judged(steady(), steady(join=(1, 125), sleep=(5.5, 0.01))).verdict is Verdict.IMPROVED
 
@@ -212,9 +216,7 @@ def test_one_very_slow_join_is_the_networks():
     assert not {"join.duration_s", "join.charge_mc"} & worse(judged(samples, once))
 
 
-@pytest.mark.parametrize(
-    "phases", [model.PHASES | {"send": "got ip"}, {"join": ""} | model.PHASES]
-)
+@pytest.mark.parametrize("phases", [model.PHASES | {"send": "got ip"}, {"join": ""} | model.PHASES])
 def test_a_cycle_that_is_cut_in_another_way_has_no_baseline(phases):
     cell = FINE.model_copy(update={"inputs": as_inputs(parse_phases(phases))})
 

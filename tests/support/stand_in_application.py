@@ -102,7 +102,7 @@ class Player(threading.Thread):
 
     def run(self):
         with suppress(PermissionError):  # a real chip's line does not wait for the test's host
-            os.nice(-10)
+            os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(1))
         is_power_on = True
         for steps in cycle(self._cycles):
             for step in steps:

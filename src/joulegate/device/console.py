@@ -84,14 +84,8 @@ class Console:
 
     def relay(self, port: serial.SerialBase, stop: threading.Event) -> None:
         """Pass the port's output to `dut.expect` until told to stop."""
-        is_prompt = False
         with contextlib.suppress(BrokenPipeError):  # closed while the device was talking
             while not stop.is_set():
-                if self.transcript is not None and not is_prompt:
-                    # A line is timed as it is read. On Linux this raises only this thread.
-                    is_prompt = True
-                    with contextlib.suppress(PermissionError):
-                        os.nice(-10)
                 try:
                     data = port.read(port.in_waiting or 1)  # type: ignore[attr-defined]
                 except OSError as error:

@@ -10,7 +10,7 @@ from joulegate.gate.threshold import Threshold
 from joulegate.records.baseline import Figure
 
 _FURTHER = 2
-"""A slow day moves the mean further than it moves the best tenth."""
+"""A slow day moves the mean further than it moves the best tenth, if there are waits to slow."""
 
 
 @dataclass(frozen=True)
@@ -28,5 +28,6 @@ def mean_threshold(best: Threshold, last: int) -> MeanThreshold | None:
     """The network may hold the mean twice as far behind the best tenth as in the baseline."""
     if not (base := of_all(best.base)):
         return None
-    tolerance = max(_FURTHER * best.limit, base.value - best.base.value)
+    waiting = base.value - best.base.value
+    tolerance = max(best.limit, waiting, _FURTHER * min(best.limit, waiting))
     return MeanThreshold(best.metric, base, best.drift, tolerance, 0, best.z, last, stalls=True)

@@ -85,6 +85,11 @@ class Project:
         firmware = self.settings.firmware
         return firmware.sdkconfig or [firmware.directory / "sdkconfig.defaults"]
 
+    @property
+    def lacks_options(self) -> bool:
+        """A board needs none on its own host, or if it runs only the project's application."""
+        return self.rig.flashes and not self.sdkconfig_paths[0].exists()
+
 
 def find_project(options: Options | None = None, start: Path | None = None) -> Project | None:
     """The project whose joulegate.toml is in `start` (the working folder) or above it."""

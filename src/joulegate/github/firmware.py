@@ -15,9 +15,7 @@ def build_for(project: Project, rigs: list[str], out: Path) -> None:
     write_atomically(out / "rigs.txt", "\n".join(rigs))
     built: dict[str, Path] = {}
     for each in map(project.on_rig, rigs):
-        # A board that runs only the project's own application needs no options.
-        lacks_options = each.rig.flashes and not each.sdkconfig_paths[0].exists()
-        if each.rig.runs_esp_idf_image and not lacks_options:
+        if each.rig.runs_esp_idf_image and not each.lacks_options:
             folder, recipe = out / each.rig_name, recipe_of(each).digest
             if recipe in built:
                 shutil.copytree(built[recipe], folder, dirs_exist_ok=True)

@@ -79,9 +79,7 @@ class Worker:
         project = project_of(self._config).for_one_run()
         if not project.rig.parallel and hasattr(self._config, "workerinput"):
             raise UsageError(f"rig {project.rig_name} measures one cell at a time; leave out -n")
-        # A project that tests only its own application needs no options for Joulegate's firmware.
-        lacks_options = project.rig.flashes and not project.sdkconfig_paths[0].exists()
-        if project.rig.has_firmware and not lacks_options:
+        if project.rig.has_firmware and not project.lacks_options:
             self._remarks = [f"warning: {each}" for each in load_sdkconfig(project).warnings]
         other = source_of(project, project.options.against or AS_IT_IS)
         if other.commit:

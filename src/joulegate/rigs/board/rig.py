@@ -78,8 +78,7 @@ class BoardRig(ApplicationRig):
     @classmethod
     def check_parts(cls, project: Project, checkup: Checkup) -> None:
         assert isinstance(project.rig, BoardSettings)
-        has_options = project.sdkconfig_paths[0].exists()  # a rig's host has only the rig's table
-        chips = [load_sdkconfig(project).chip] if has_options else CHIPS.values()
+        chips = CHIPS.values() if project.lacks_options else [load_sdkconfig(project).chip]
         checks.check_parts(checkup, project.rig, [chip.title for chip in chips])
 
     @property

@@ -148,8 +148,8 @@ def _chart(done: Tuning, term: str) -> Chart:
     near = [each for each in done.tried.values() if each[done.goal].ratio < 2]
     series = [
         Line("tried", points(*near), "bar-0"),
-        Line("as they are", points(done.tried[START]), "line-2"),
-        Line("best", points(done.tried[done.best]), "line-0"),
+        Line("as they are", points(done.tried[START]), "bar-1"),
+        Line("best", points(done.tried[done.best]), "bar-2"),
     ]
     left_out = len(done.tried) - len(near)
     return scatter(

@@ -10,6 +10,9 @@ TESTS = f"""{TEST}
 def test_request(bench):
     bench.https_request(key="secp256r1", mhz=160).assert_within_baseline()
 
+def test_rsa(bench):
+    bench.primitive("rsa_sign", key="rsa1024").assert_within_baseline()
+
 def test_code_size(bench):
     bench.code_size().assert_within_baseline()
 """
@@ -44,6 +47,11 @@ def test_the_best_options_with_and_without_limits(history):
     history.write({"sdkconfig.defaults": ""})
     status, output, lines = tune(history, "--limit", "flash=200000", "--limit", "heap=27000")
     assert (status, lines) == (0, [SOFTWARE, "CONFIG_MBEDTLS_SSL_OUT_CONTENT_LEN=2048"])
+    assert "The model flatters" not in output
+
+    status, output, lines = tune(history, "-k", "rsa")
+    assert (status, SOFTWARE in lines) == (0, False)
+    assert "The model flatters the RSA accelerator" in output
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ _OF_THE_GAIN = 0.5
 
 def miss_changes(before: Profile, now: Profile) -> list[str]:
     old, new = sum(before.flash_misses.values()), sum(now.flash_misses.values())
-    if not (old and new) or abs(new - old) < _NOTABLE * old:
+    if not (old and new) or abs(new - old) < max(_NOTABLE * old, 1):
         return []
     movers = movers_of(before.flash_misses, now.flash_misses)
     most = ", ".join(f"{name} {count:+,.0f}" for name, count in movers.items())

@@ -22,7 +22,7 @@ from tests.support.own_workloads import project_with
 from tests.support.registers import Bus
 from tests.support.xtensa_assembler import Assembler
 
-COUNTS = {"af7086a4": "b3448e06"}
+COUNTS = {"af7086a4": "6c512ef5"}
 """A hash of the counts below, by a hash of all that tells users' baselines from this release's."""
 
 
@@ -34,8 +34,11 @@ def of_the_firmware(target):
         def counts(workload, given):
             device.put(Slot.INPUT, given)
             rig.take_instructions()
+            rig.take_profile()
             account = device.run(workload, 1)
-            return account.cycles, account.peak_stack_bytes, rig.take_instructions()
+            # The device's own count is in whole cycles, and may round either way.
+            cycles = round(sum(rig.take_profile().values()), 3)
+            return cycles, account.peak_stack_bytes, rig.take_instructions()
 
         yield rig.setup.image, sum(rig.build.image.sizes.flash.values()), device.start
         device.put(Slot.PAYLOAD, bytes(1000))
